@@ -1,0 +1,1 @@
+"""How a network runs: rules, timings, schedules and the run loop."""

@@ -1,0 +1,1 @@
+"""Machines: what they do to a network, and what a run on them costs."""

@@ -1,0 +1,1 @@
+"""What is simulated: T, I and the energy."""

@@ -1,0 +1,1 @@
+"""Metrics, comparisons, scans and experiments: what takes many runs."""

@@ -1,0 +1,1 @@
+"""Texture segmentation: from an image to a network's biases, and back to labels."""

@@ -1,0 +1,1 @@
+"""HDF5 traces: writing, reading, recovering and exporting."""
