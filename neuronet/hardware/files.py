@@ -1,0 +1,38 @@
+"""Machines by name or from a TOML file."""
+
+import tomllib
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from neuronet import checks
+from neuronet.errors import InputError
+
+_KINDS = {
+    "analog": "neuronet.hardware.analog:AnalogMachine",
+    "digital": "neuronet.hardware.digital:DigitalMachine",
+    "rap": "neuronet.hardware.rap.machine:RingMachine",
+}
+_LARGEST_FILE = 2**26
+
+
+def load_machine(source: str | Path) -> Any:
+    """The default "analog", "digital" or "rap" machine, or the one that a TOML file describes."""
+    if isinstance(source, str) and source in _KINDS:
+        return resolve_name(_KINDS[source])()
+    if not isinstance(source, str | Path) or not Path(source).is_file():
+        raise InputError(f"a machine is {', '.join(_KINDS)} or a TOML file, and there is no file '{source}'")
+    try:
+        fields = _read(Path(source))
+        return resolve_name(_KINDS[checks.choice("kind", fields.pop("kind", None), _KINDS)])(**fields)
+    except (InputError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > _LARGEST_FILE:
+        raise InputError(f"a machine file holds at most {_LARGEST_FILE >> 20} MB")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError("a machine file must be UTF-8 text") from None
