@@ -1,3 +1,20 @@
+from .dynamics.automata import Automata as Automata
+from .dynamics.mean_field import mean_field as mean_field
+from .dynamics.recording import Batch as Batch
+from .dynamics.recording import Recorder as Recorder
+from .dynamics.rules import Gibbs as Gibbs
+from .dynamics.rules import Metropolis as Metropolis
+from .dynamics.rules import WinnerTakesAll as WinnerTakesAll
+from .dynamics.run import Run as Run
+from .dynamics.schedules import Geometric as Geometric
+from .dynamics.schedules import Linear as Linear
+from .dynamics.schedules import Logarithmic as Logarithmic
+from .dynamics.schedules import Schedule as Schedule
+from .dynamics.simulate import simulate as simulate
+from .dynamics.timings import Asynchronous as Asynchronous
+from .dynamics.timings import Chromatic as Chromatic
+from .dynamics.timings import Sequential as Sequential
+from .dynamics.timings import Synchronous as Synchronous
 from .errors import InputError as InputError
 from .errors import Interrupted as Interrupted
 from .errors import NeuronetError as NeuronetError
@@ -5,6 +22,8 @@ from .errors import TraceError as TraceError
 from .hardware.files import load_machine as load_machine
 from .hardware.rap.machine import RingMachine as RingMachine
 from .mlp.perceptron import MLP as MLP
+from .network.exact import exact as exact
+from .network.network import Network as Network
 from .texture.mosaics import mosaic as mosaic
 from .texture.segmentation import segment as segment
 

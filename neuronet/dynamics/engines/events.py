@@ -1,0 +1,130 @@
+"""Columns that update one at a time: Asynchronous timing, and Sequential timing on a lattice."""
+
+from functools import cached_property
+
+import numpy as np
+
+from neuronet.checks import Array
+from neuronet.dynamics.engines.engine import CHANGES, Engine, Stretch, no_events
+from neuronet.dynamics.ticks import draw_ticks, ticks_per_sweep
+from neuronet.dynamics.timings import Asynchronous
+from neuronet.kernels.events import EVENT, Delays, Fanin, Ticks, run_ticks
+from neuronet.kernels.firing import GIBBS, Sweeps
+from neuronet.kernels.lattice import Grid
+from neuronet.kernels.threads import in_parallel, shares
+from neuronet.network.biases import narrow
+from neuronet.network.lattice import Lattice
+from neuronet.network.weights import entry_rows
+
+_NOT_A_LATTICE = Grid(0, 0, 0, False, 0.0)
+_TICKS_AT_ONCE = 2**18
+_OPERATIONS_AT_ONCE = 2**25
+
+
+def join(logs: list[Array]) -> Array:
+    """numpy copies plain bytes several times faster than records."""
+    return np.concatenate([log.view(np.uint8) for log in logs] or [np.empty(0, np.uint8)]).view(EVENT)
+
+
+class EventEngine(Engine):
+    def _fanin(self) -> Fanin:
+        net = self.network
+        bias = np.empty((*net.shape, net.K), np.float32)
+        narrow(net.biases.unchecked, np.moveaxis(bias, -1, 0))
+        if isinstance(net, Lattice):
+            kinds = (np.int64, np.uint32, np.uint8, np.int32, np.int32, np.float32)
+            return Fanin(bias.ravel(), *(np.empty(0, kind) for kind in kinds))
+        from scipy import sparse
+
+        wiring = net.integer_weights()
+        layers, columns = np.divmod(wiring.receivers, net.columns)
+        inputs = sparse.csr_array(
+            (wiring.weights, (columns * net.K + layers, wiring.senders)), (bias.size,) * 2
+        )
+        layers, columns = np.divmod(inputs.indices, net.columns)
+        return Fanin(
+            bias.ravel(),
+            inputs.indptr.astype(np.int64),
+            columns.astype(np.uint32),
+            layers.astype(np.uint8),
+            inputs.data,
+            wiring.resting.reshape(net.K, -1).T.flatten(),
+            wiring.units,
+        )
+
+    @cached_property
+    def _delays(self) -> Delays:
+        timing = self.timing
+        if isinstance(timing, Asynchronous) and timing.per_connection and timing.longest_delay:
+            sources = self.network.sources
+            values = timing.delays(entry_rows(sources), sources.indices)
+            return Delays(
+                timing.longest_delay,
+                sources.indptr.astype(np.int64),
+                sources.indices.astype(np.uint32),
+                values,
+            )
+        return Delays(timing.longest_delay, np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0))
+
+    def advance(self, sweeps: Sweeps, keys: Array, labels: Array, in_flight: Array, events: bool) -> Stretch:
+        stretch = Stretch.blank(sweeps, labels)
+        graph, delays = self.prepared("fanin", self._fanin), self._delays
+        grid = getattr(self.network, "grid", _NOT_A_LATTICE)
+        clocked = not isinstance(self.timing, Asynchronous)
+        logging = delays.longest > 0 or (events and not clocked)
+        per_sweep = ticks_per_sweep(self.timing, self.network.columns)
+        budget = max(
+            1, min(_TICKS_AT_ONCE, _OPERATIONS_AT_ONCE * self.network.columns // self.network.operations)
+        )
+
+        def run_part(group: slice, start: int, part: Sweeps, log: Array) -> Array:
+            ticks, counts = draw_ticks(
+                self.timing, self.network.columns, keys[group], part.first, len(part.slots)
+            )
+            # A very long sweep returns to Python on its way, for Ctrl-C.
+            step = max(4 * budget, self.network.columns // 32)
+            for first in range(0, max(1, counts.max()), step):
+                room = len(log) + int(np.clip(counts - first, 0, step).sum()) + 1
+                carried, log = log, np.empty(room * logging, EVENT)
+                window = Ticks(ticks, counts, first, first + step)
+                outputs = (stretch.labels, stretch.frames, stretch.tally[start:], stretch.busy[start:])
+                filled = run_ticks(
+                    grid, graph, delays, self.firing, part, window, group.start, keys, carried, log, *outputs
+                )
+                log = log[:filled]
+            return log
+
+        def run_group(group: slice) -> tuple[Array, Array]:
+            low, high = np.searchsorted(in_flight["replica"], [group.start, group.stop])
+            flying, found, start = in_flight[low:high] if delays.longest else no_events(), [], 0
+            while start < len(sweeps.slots):
+                count = max(1, max(budget, 4 * len(flying)) // (per_sweep * (group.stop - group.start)))
+                part = sweeps.part(start, start + count)
+                log = run_part(group, start, part, flying)
+                if events:
+                    found.append(log.compress(log["time"] > part.first))
+                flying = log.compress(log["time"] + delays.longest > part.first + len(part.slots))
+                start += count
+            return flying, join(found)
+
+        def run_share(share: slice) -> list[tuple[Array, Array]]:
+            size = max(1, budget // (per_sweep * len(sweeps.slots)))
+            starts = range(share.start, share.stop, size)
+            return [run_group(slice(start, min(start + size, share.stop))) for start in starts]
+
+        work = len(labels) * len(sweeps.slots) * self.network.operations
+        groups = [group for share in in_parallel(run_share, shares(len(labels), work)) for group in share]
+        if clocked:
+            return self.finish_clocked(stretch, sweeps, labels, events)
+        stretch.in_flight, stretch.events = (join([group[index] for group in groups]) for index in (0, 1))
+        if len(labels) > 1:
+            stretch.events = stretch.events.take(
+                np.lexsort((stretch.events["replica"], stretch.events["time"]))
+            )
+        stretch.busy |= stretch.tally[..., CHANGES] > 0
+        return stretch
+
+    def preferred(self, gain: float, labels: Array) -> Array:
+        # Every column updates before any change arrives.
+        blind = Asynchronous(1.0, "periodic", offsets=np.zeros(self.network.columns))
+        return EventEngine(self.network, blind, self.firing._replace(kind=GIBBS)).one_cold_sweep(gain, labels)

@@ -1,0 +1,140 @@
+"""`simulate`: check what was asked, and hand it to the run loop."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from neuronet import checks
+from neuronet.dynamics.counters import counter_type
+from neuronet.dynamics.engines.graph import GraphEngine, depth_for
+from neuronet.dynamics.history import HistoryRecorder
+from neuronet.dynamics.loop import run_loop
+from neuronet.dynamics.recording import Recorder
+from neuronet.dynamics.rules import Gibbs, Rule
+from neuronet.dynamics.run import Run
+from neuronet.dynamics.schedules import Varying, is_constant, values_by_sweep
+from neuronet.dynamics.setup import Hardware, Setup
+from neuronet.dynamics.start import starting_state
+from neuronet.dynamics.ticks import ticks_per_sweep
+from neuronet.dynamics.timings import Chromatic, Timing
+from neuronet.errors import InputError
+from neuronet.kernels.events import EVENT
+from neuronet.kernels.threads import thread_count
+from neuronet.network.network import Network
+from neuronet.network.weights import LARGEST
+
+MAX_SWEEPS = 2**40
+
+
+def simulate(
+    network: Network,
+    rule: Rule | None = None,
+    timing: Timing | None = None,
+    sweeps: int = 100,
+    *,
+    gain: Varying = 1.0,
+    burn_in: int | None = None,
+    initial: Any = "random",
+    replicas: int | None = None,
+    target: float | None = None,
+    history: bool = False,
+    seed: int | None = None,
+    record: Recorder | Sequence[Recorder] | None = None,
+    progress: bool = True,
+    hardware: Hardware | None = None,
+) -> Run:
+    """Run a network for up to `sweeps` sweeps; a deterministic run stops when it settles or cycles.
+
+    rule: Gibbs(1.0) by default. timing: Chromatic() by default.
+    gain: multiplies T; a number, a schedule, or one value a sweep.
+    burn_in: switches the firing counters on after that many sweeps.
+    initial: "random", "ml", an array of labels, or a run to continue. A continued run keeps that run's
+        time, and its rule, timing, seed, replicas, counters and target unless others are given.
+    replicas: a number adds a leading axis to every result.
+    target: an energy; tracks each replica's best state and its first time there.
+    history: keep the energy and changes of every sweep in `run.history`.
+    seed: None draws one, and `run.seed` reports it.
+    record: a Trace, a Probe or another Recorder, or several.
+    progress: show a bar if the run is long and standard error is a terminal.
+    hardware: supplied by a machine's `run`.
+    """
+    _expect("network", network, Network, "Network.lattice(I)")
+    sweeps = checks.whole("sweeps", sweeps, 0, MAX_SWEEPS)
+    earlier = initial if isinstance(initial, Run) else None
+    start = earlier.state.time if earlier else 0
+    if earlier:
+        if replicas not in (None, earlier.replicas):
+            raise InputError(f"replicas is {replicas}, but the initial run has replicas={earlier.replicas}")
+        rule, timing, replicas = rule or earlier.setup.rule, timing or earlier.setup.timing, earlier.replicas
+        seed = earlier.seed if seed is None else seed
+        target = earlier.setup.target if target is None else target
+    rule = Gibbs() if rule is None else rule
+    timing = Chromatic() if timing is None else timing
+    _expect("rule", rule, Rule, "WinnerTakesAll(), Gibbs(1.0) or Metropolis(1.0)")
+    _expect("timing", timing, Timing, "Synchronous(), Chromatic(), Sequential() or Asynchronous()")
+    timing.check(network)
+    recorders = list(record) if isinstance(record, list | tuple) else [] if record is None else [record]
+    for recorder in recorders:
+        _expect("record", recorder, Recorder, 'Trace("run.h5")')
+    setup = Setup(
+        network,
+        hardware or Hardware(network),
+        rule,
+        timing,
+        start,
+        values_by_sweep("temperature", rule.temperature, 0, start, sweeps),
+        values_by_sweep("gain", gain, -float("inf"), start, sweeps),
+        checks.seed_or_new(seed),
+        None if replicas is None else checks.whole("replicas", replicas, 1, 2**31 - 1),
+        _counting_from(burn_in, earlier, start + sweeps),
+        None if target is None else checks.number("target", target),
+    )
+    _check_limits(setup, bool(checks.choice("history", history, (False, True))))
+    keeper = HistoryRecorder(earlier.history if earlier else None) if history else None
+    return run_loop(setup, starting_state(setup, initial), recorders, keeper, progress)
+
+
+def _expect(name: str, value: object, kind: type, example: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be a {kind.__name__}, such as {example}, not {value!r:.80}")
+
+
+def _counting_from(burn_in: int | None, earlier: Run | None, end: int) -> int | None:
+    running = earlier.setup.burn_in if earlier else None
+    if burn_in is None:
+        return running
+    burn_in, start = checks.whole("burn_in", burn_in), earlier.state.time if earlier else 0
+    if running is not None and burn_in in (0, running):
+        return running
+    if running is not None:
+        raise InputError(
+            f"burn_in is {burn_in}, but the initial run's counters, with burn_in={running}, carry on"
+        )
+    if 0 < burn_in < start:
+        raise InputError(
+            f"burn_in counts from the start of the first run, and sweep {burn_in} is past: "
+            f"give {start} or more, or 0 to count from now"
+        )
+    if max(burn_in, start) >= end:
+        raise InputError(f"burn_in ({burn_in}) must be below sweeps ({end}), or nothing would be counted")
+    return max(burn_in, start)
+
+
+def _check_limits(setup: Setup, history: bool) -> None:
+    net, chip, replicas = setup.network, setup.hardware.chip, setup.replicas or 1
+    # Reading I tests that a borrowed array has not changed.
+    neurons = net.I.size
+    gains = setup.gain[:1] if is_constant(setup.gain) else setup.gain
+    if (largest := float(abs(gains).max(initial=0))) * max(chip.reach, 1) > LARGEST:
+        raise InputError(f"a gain of {largest:g} takes the potentials past {LARGEST:g}")
+    per_replica = net.columns * (4 if setup.calm_from is None else 12) + 400
+    if setup.burn_in is not None:
+        per_replica += neurons * counter_type(setup).itemsize
+    if history and setup.calm_from is None:
+        per_replica += 48 * (setup.end - setup.start)
+    in_flight = min(setup.timing.longest_delay, setup.end) * ticks_per_sweep(setup.timing, net.columns)
+    size = replicas * (per_replica + 3 * EVENT.itemsize * in_flight) + 4 * neurons * (not chip.prepared)
+    if isinstance(setup.engine, GraphEngine):
+        size += 4 * neurons * min(thread_count() * depth_for(replicas), replicas + depth_for(replicas))
+    checks.fits_in_memory(
+        f"this run ({replicas:,} × {neurons:,} neurons, {setup.end - setup.start:,} sweeps)", size
+    )

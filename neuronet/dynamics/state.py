@@ -1,0 +1,75 @@
+"""All that a run has to remember in order to go on. Every array goes by replica first."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from neuronet.checks import Array
+from neuronet.dynamics.engines.engine import no_events
+from neuronet.dynamics.engines.events import join
+
+
+def _unused() -> Any:
+    """A part that has no entries until the run needs it."""
+    return field(default_factory=lambda: np.empty(0))
+
+
+@dataclass(eq=False)
+class State:
+    """A moment is three numbers: a time, and the updates and changes until then.
+
+    A replica that has settled or is cycling stays as it was when it stopped, while `time` moves on.
+    """
+
+    time: int
+    labels: Array
+    in_flight: Array
+    now: Array
+    last_change: Array
+    period: Array  # 0 while running, and 1 at a fixed point
+
+    counters: Array = _unused()
+    counted_until: Array = _unused()
+
+    best_labels: Array = _unused()
+    best_energy: Array = _unused()
+    at_target: Array = _unused()
+
+    # The search for a recurrence, since the map last changed.
+    calm_since: int = -1
+    calm_labels: Array = _unused()
+    calm_in_flight: Array = field(default_factory=no_events)
+    recent: Array = _unused()
+    anchor: Array = _unused()
+
+    @classmethod
+    def starting(cls, labels: Array) -> "State":
+        moments = np.zeros((len(labels), 3), np.int64)
+        return cls(0, labels, no_events(), moments, moments.copy(), np.zeros(len(labels), np.int64))
+
+    def arrays(self) -> dict[str, Array]:
+        return {item.name: np.asarray(getattr(self, item.name)) for item in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "State":
+        """Copies them."""
+        parts: dict[str, Any] = {
+            name: part.copy() if part.ndim else part.item() for name, part in arrays.items()
+        }
+        return cls(**parts)
+
+    def copy(self) -> "State":
+        return State.from_arrays(self.arrays())
+
+
+def events_of(events: Array, replicas: Array) -> Array:
+    """The events of some replicas, given in rising order, numbered as those are."""
+    chosen = events.compress(np.isin(events["replica"], replicas))
+    chosen["replica"] = np.searchsorted(replicas, chosen["replica"])
+    return chosen
+
+
+def by_replica(logs: list[Array]) -> Array:
+    events = join(logs)
+    return events.take(np.argsort(events["replica"], kind="stable"))

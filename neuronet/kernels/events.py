@@ -1,0 +1,194 @@
+"""Columns that update one at a time, on given ticks, and see each other after a delay.
+
+The log of changes is also the queue of those in flight. With one delay they arrive in its order. With
+a delay a connection, a column looks back along each neighbour's changes to the one that has reached it.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuronet.checks import Array
+from neuronet.kernels.buffers import NO_LABEL, copy_bytes
+from neuronet.kernels.clocks import tick_column, tick_time
+from neuronet.kernels.compiling import inline, kernel
+from neuronet.kernels.firing import Firing, Sweeps, fire, set_potential
+from neuronet.kernels.lanes import WIDTH, multiply_add, where
+from neuronet.kernels.lattice import Grid
+from neuronet.kernels.random import FIRING, stream, word
+
+EVENT = np.dtype(
+    [("time", "f8"), ("column", "i4"), ("replica", "i4"), ("old", "u1"), ("new", "u1")], align=True
+)
+
+
+class Fanin(NamedTuple):
+    """Neuron (layer, column) is number column * layers + layer. A lattice has only `bias`."""
+
+    bias: Array
+    starts: Array
+    columns: Array
+    layers: Array
+    weights: Array
+    resting: Array
+    units: Array
+
+
+class Delays(NamedTuple):
+    """`longest` is the one delay, unless `starts` lists each column's sources and their delays."""
+
+    longest: float
+    starts: Array
+    sources: Array
+    values: Array
+
+
+class Ticks(NamedTuple):
+    """Of each sweep's ticks, only those from `first` to before `stop` are run."""
+
+    values: Array
+    counts: Array
+    first: int
+    stop: int
+
+
+@inline
+def log_change(log: Array, index: int, time: float, replica: int, column: int, old: Any, new: Any) -> None:
+    event = log[np.uint64(index)]
+    event["time"], event["replica"], event["column"] = time, replica, column
+    event["old"], event["new"] = old, new
+
+
+@inline
+def _cell(seen: Array, grid: Grid, row: int, col: int) -> int:
+    if grid.periodic:
+        row = where(row < 0, grid.rows - 1, where(row == grid.rows, 0, row))
+        col = where(col < 0, grid.cols - 1, where(col == grid.cols, 0, col))
+    elif not (0 <= row < grid.rows and 0 <= col < grid.cols):
+        return NO_LABEL
+    return int(seen[np.uint64(row * grid.cols + col)])
+
+
+@inline
+def _count_neighbours(drive: Array, seen: Array, grid: Grid, column: int) -> None:
+    row = int(np.uint32(column) // np.uint32(grid.cols))
+    col = column - row * grid.cols
+    for side in (-1, 1):
+        drive[np.uint64(_cell(seen, grid, row + side, col))] += 1
+        drive[np.uint64(_cell(seen, grid, row, col + side))] += 1
+        if grid.order == 2:
+            drive[np.uint64(_cell(seen, grid, row + side, col - 1))] += 1
+            drive[np.uint64(_cell(seen, grid, row + side, col + 1))] += 1
+
+
+@inline
+def _sum_inputs(drive: Array, seen: Array, graph: Fanin, layers: int, column: int) -> None:
+    for layer in range(layers):
+        neuron = column * layers + layer
+        total = np.int64(graph.resting[neuron])
+        for index in range(graph.starts[neuron], graph.starts[neuron + 1]):
+            entry = np.uint64(index)
+            total += graph.weights[entry] * (seen[graph.columns[entry]] == graph.layers[entry])
+        drive[layer] = total
+
+
+@kernel
+def run_ticks(
+    grid: Grid,
+    graph: Fanin,
+    delays: Delays,
+    firing: Firing,
+    sweeps: Sweeps,
+    ticks: Ticks,
+    first_replica: int,
+    keys: Array,
+    in_flight: Array,
+    log: Array,
+    labels: Array,
+    frames: Array,
+    tally: Array,
+    busy: Array,
+) -> int:
+    """Updates `labels` in place, and returns how much of `log` it filled.
+
+    `grid.rows` is 0 for a graph. `in_flight` holds earlier changes of these replicas, by replica and
+    then by time; they enter the log too. An empty log records nothing, and needs a delay of 0.
+    """
+    size, layers = labels.shape[1], firing.layers
+    per_connection = len(delays.starts) > 0
+    delayed = delays.longest > 0
+    u = np.empty(layers * WIDTH, np.float32)
+    drive = np.zeros(NO_LABEL + 1, np.int32)
+    view = np.empty(size if delayed else 0, np.uint8)
+    latest = np.empty(size if per_connection else 0, np.int64)
+    earlier = np.empty(len(log) if per_connection else 0, np.int64)
+    carried = tail = 0
+
+    for lane in range(len(ticks.values)):
+        replica = first_replica + lane
+        own = labels[replica]
+        seen = view if delayed else own
+        head = first = tail
+        while carried < len(in_flight) and in_flight[carried]["replica"] == replica:
+            log[tail] = in_flight[carried]
+            carried, tail = carried + 1, tail + 1
+        if per_connection:
+            for column in range(size):
+                latest[column] = -1
+            for index in range(head, tail):
+                earlier[index] = latest[log[index]["column"]]
+                latest[log[index]["column"]] = index
+        elif delayed:
+            copy_bytes(own, 0, seen, 0, size)
+            for index in range(tail - 1, head - 1, -1):
+                seen[log[index]["column"]] = log[index]["old"]
+
+        for sweep in range(len(sweeps.slots)):
+            noise = stream(keys[replica], FIRING, sweeps.first + sweep)
+            sharpness, gain = sweeps.sharpness[sweep], sweeps.gain[sweep]
+            stop = min(ticks.stop, ticks.counts[lane, sweep])
+            row, changes = ticks.values[lane, sweep], 0
+            for position in range(ticks.first, stop):
+                column = tick_column(row[np.uint64(position)])
+                time = tick_time(row[np.uint64(position)], sweeps.first + sweep)
+                if per_connection:
+                    for edge in range(delays.starts[column], delays.starts[column + 1]):
+                        source = delays.sources[edge]
+                        label, index = own[source], latest[source]
+                        while index >= 0 and log[index]["time"] + delays.values[edge] > time:
+                            label, index = log[index]["old"], earlier[index]
+                        seen[source] = label
+                elif delayed:
+                    while head < tail and log[head]["time"] + delays.longest <= time:
+                        seen[log[head]["column"]] = log[head]["new"]
+                        head += 1
+
+                if grid.rows:
+                    _count_neighbours(drive, seen, grid, column)
+                    weight = np.float32(grid.beta * gain)
+                else:
+                    _sum_inputs(drive, seen, graph, layers, column)
+                    weight = graph.units[column] * np.float32(gain)
+                top = np.float32(-np.inf)
+                for layer in range(layers):
+                    bias = graph.bias[np.uint64(column * layers + layer)]
+                    top = set_potential(u, layer, multiply_add(np.float32(drive[layer]), weight, bias), top)
+                    drive[layer] = 0
+                old = np.int32(own[np.uint64(column)])
+                new = fire(u, top, old, firing, sharpness, word(noise, position))
+                own[np.uint64(column)] = new
+                changes += new != old
+                if len(log):
+                    log_change(log, tail, time, replica, column, old, new)
+                    if per_connection and new != old:
+                        earlier[tail], latest[column] = latest[column], tail
+                    tail += new != old
+
+            tally[sweep, replica, 0] += max(0, stop - ticks.first)
+            tally[sweep, replica, 1] += changes
+            busy[sweep, replica] = (
+                tail > first and log[tail - 1]["time"] + delays.longest > sweeps.first + sweep + 1
+            )
+            if sweeps.slots[sweep] >= 0:
+                copy_bytes(own, 0, frames[sweeps.slots[sweep], replica], 0, size)
+    return tail
