@@ -39,7 +39,7 @@ def credit_stopped(setup: Setup, state: State) -> None:
     """Count, for the replicas that have stopped, the sweeps that they would have run by now."""
     if not state.counters.size:
         return
-    for replica in np.flatnonzero((state.period > 0) & (state.counted_until < state.time)):
+    for replica in np.flatnonzero((state.period > 0) & (state.counted_until < state.time)).tolist():
         counters, period = state.counters[replica], int(state.period[replica])
         since = int(state.counted_until[replica])
         laps, rest = divmod(state.time - since, period)

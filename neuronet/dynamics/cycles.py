@@ -137,7 +137,7 @@ def limit_cycle(setup: Setup, state: State, replica: int) -> LimitCycle | None:
 
 def wake(setup: Setup, state: State) -> None:
     """The map is about to change: bring the stopped replicas to where `setup` has left them by now."""
-    cycling = np.flatnonzero(state.period > 1)
+    cycling = np.flatnonzero(state.period > 1).tolist()
     flights = [state.in_flight.compress(state.period[state.in_flight["replica"]] == 0)]
     for replica in cycling:
         replay = Replay.from_stop(setup, state, replica)

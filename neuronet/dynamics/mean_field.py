@@ -57,7 +57,7 @@ def mean_field(
     temperatures = values_by_sweep("temperature", temperature, 0, 0, sweeps)
     gains = values_by_sweep("gain", gain, -np.inf, 0, sweeps)
     steady, seed = max(steady_from(temperatures), steady_from(gains)), checks.seed_or_new(seed)
-    bias = np.empty(network.I.shape, np.float32)
+    bias: Array = np.empty(network.I.shape, np.float32)
     narrow(network.I, bias)
     if initial is None:
         V = _softmax(bias, temperatures[0] if sweeps else 1)

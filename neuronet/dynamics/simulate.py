@@ -72,7 +72,7 @@ def simulate(
     _expect("rule", rule, Rule, "WinnerTakesAll(), Gibbs(1.0) or Metropolis(1.0)")
     _expect("timing", timing, Timing, "Synchronous(), Chromatic(), Sequential() or Asynchronous()")
     timing.check(network)
-    recorders = list(record) if isinstance(record, list | tuple) else [] if record is None else [record]
+    recorders = list(record) if isinstance(record, Sequence) else [] if record is None else [record]
     for recorder in recorders:
         _expect("record", recorder, Recorder, 'Trace("run.h5")')
     setup = Setup(

@@ -10,9 +10,9 @@ from neuronet.dynamics.engines.engine import no_events
 from neuronet.dynamics.engines.events import join
 
 
-def _unused() -> Any:
+def _unused() -> Array:
     """A part that has no entries until the run needs it."""
-    return field(default_factory=lambda: np.empty(0))
+    return np.empty(0)
 
 
 @dataclass(eq=False)
@@ -29,19 +29,19 @@ class State:
     last_change: Array
     period: Array  # 0 while running, and 1 at a fixed point
 
-    counters: Array = _unused()
-    counted_until: Array = _unused()
+    counters: Array = field(default_factory=_unused)
+    counted_until: Array = field(default_factory=_unused)
 
-    best_labels: Array = _unused()
-    best_energy: Array = _unused()
-    at_target: Array = _unused()
+    best_labels: Array = field(default_factory=_unused)
+    best_energy: Array = field(default_factory=_unused)
+    at_target: Array = field(default_factory=_unused)
 
     # The search for a recurrence, since the map last changed.
     calm_since: int = -1
-    calm_labels: Array = _unused()
+    calm_labels: Array = field(default_factory=_unused)
     calm_in_flight: Array = field(default_factory=no_events)
-    recent: Array = _unused()
-    anchor: Array = _unused()
+    recent: Array = field(default_factory=_unused)
+    anchor: Array = field(default_factory=_unused)
 
     @classmethod
     def starting(cls, labels: Array) -> "State":

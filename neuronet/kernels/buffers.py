@@ -16,7 +16,8 @@ def padded_zeros(size: int, dtype: Any) -> Array:
     length = (size + WIDTH) * np.dtype(dtype).itemsize
     raw = np.zeros(length + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + length].view(dtype)
+    aligned: Array = raw[start : start + length].view(dtype)
+    return aligned
 
 
 def padded(values: Array) -> Array:

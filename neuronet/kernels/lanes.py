@@ -89,7 +89,7 @@ def _declare(function: Any, result: Callable[..., Any], emit: Callable[[_Call], 
 
 
 def _primitive(result: Callable[..., Any]) -> Callable[[Callable[[_Call], Any]], Any]:
-    """Makes a kernel-side function from the code that it emits, given its type as a function of its arguments'."""
+    """Makes a function for kernels from the code that it emits. `result` gives its return type."""
 
     def declare(emit: Callable[[_Call], Any]) -> Any:
         _declare(emit, result, emit, [types.VarArg(types.Any)])

@@ -20,9 +20,7 @@ class Biases:
         if given.ndim < 2 or 0 in given.shape:
             raise InputError(f"I must have shape (K, ...) with at least one column, not {given.shape}")
         if len(given) > MAX_LAYERS:
-            raise InputError(
-                f"I has shape {given.shape}: K, its first axis, must be from 1 to {MAX_LAYERS}, not {len(given)}"
-            )
+            raise InputError(f"I has shape {given.shape}, but K, its first axis, is at most {MAX_LAYERS}")
         if given[0].size > MAX_COLUMNS:
             raise InputError(f"I has {given[0].size:,} columns, and the limit is {MAX_COLUMNS:,}")
         checks.fits_in_memory(f"a network with I of shape {given.shape}", 4 * given.size)

@@ -51,7 +51,7 @@ class Network:
 
     @staticmethod
     def lattice(I: Any, beta: float = 0.6, order: int = 2, periodic: bool = False) -> "Lattice":
-        """`I` is (K, rows, cols). Same-layer neighbours, 4 at order 1 and 8 at order 2, have weight `beta`."""
+        """`I` is (K, rows, cols). `beta` joins same-layer neighbours: 4 at order 1, 8 at order 2."""
         from neuronet.network.lattice import Lattice
 
         return Lattice(I, beta, order, periodic)
