@@ -1,0 +1,15 @@
+from .images import read_image as read_image
+from .images import read_images as read_images
+from .label_maps import PALETTE as PALETTE
+from .label_maps import write_map as write_map
+from .models import TextureModel as TextureModel
+from .models import load_model as load_model
+from .mosaics import Mosaic as Mosaic
+from .mosaics import mosaic as mosaic
+from .mosaics import sample_textures as sample_textures
+from .result import Segmentation as Segmentation
+from .result import SegmentationInterrupted as SegmentationInterrupted
+from .runner import StageCost as StageCost
+from .scoring import Score as Score
+from .scoring import score as score
+from .segmentation import segment as segment
