@@ -65,6 +65,6 @@ def shuffled_epochs(patterns: int, rates: Array, seed: int | None) -> Iterator[t
     return ((random.permutation(patterns), float(rate)) for rate in rates)
 
 
-def check_converged(parameters: Iterable[Array]) -> None:
+def check_no_overflow(parameters: Iterable[Array]) -> None:
     if not all(np.isfinite(array).all() for array in parameters):
         raise InputError("training overflowed the weights; lower the rate, or scale X to about 1")

@@ -1,6 +1,6 @@
 """The multi-layer perceptron: sigmoid hidden units, softmax outputs, cross-entropy loss."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,11 +9,8 @@ from numpy.typing import ArrayLike
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.kernels.mlp import backpropagate
-
-# About 0.1 s of training, after which Python sees Ctrl-C.
-_CONNECTIONS_A_CALL = 20_000_000
-_ROWS_A_BATCH = 2048
+from neuronet.mlp import arguments
+from neuronet.mlp.packing import Packed
 
 
 class MLP:
@@ -24,77 +21,60 @@ class MLP:
     """
 
     def __init__(self, layers: Sequence[int], seed: int | None = None) -> None:
-        self.layers = tuple(checks.whole("each of layers", size, 1) for size in layers)
+        self.layers = arguments.layer_sizes(layers)
         self.seed = checks.seed_or_new(seed)
-        self._parameters = np.zeros(sum((n + 1) * m for n, m in pairwise(self.layers)), np.float32)
+        shapes = [(units, inputs) for inputs, units in pairwise(self.layers)]
+        checks.fits_in_memory("this MLP", 8 * sum(units * inputs for units, inputs in shapes))
         random = np.random.default_rng(self.seed)
-        for matrix in self.weights:
-            matrix[:] = random.uniform(-1, 1, matrix.shape) * np.sqrt(6 / sum(matrix.shape))
-
-    def _blocks(self, parameters: Array) -> Iterator[Array]:
-        start = 0
-        for inputs, units in pairwise(self.layers):
-            end = start + (inputs + 1) * units
-            yield parameters[start:end].reshape(inputs + 1, units)
-            start = end
-
-    @property
-    def weights(self) -> tuple[Array, ...]:
-        return tuple(block[:-1].T for block in self._blocks(self._parameters))
-
-    @property
-    def biases(self) -> tuple[Array, ...]:
-        return tuple(block[-1] for block in self._blocks(self._parameters))
+        # Glorot and Bengio's range.
+        self.weights: tuple[Array, ...] = tuple(
+            (2 * random.random(shape, np.float32) - 1) * (6 / sum(shape)) ** 0.5 for shape in shapes
+        )
+        self.biases: tuple[Array, ...] = tuple(np.zeros(units, np.float32) for units in self.layers[1:])
 
     def train(
         self, X: ArrayLike, y: ArrayLike, epochs: int = 1, rate: ArrayLike = 0.1, seed: int | None = None
     ) -> Array:
-        """Update after every pattern, in a new order each epoch. Returns each epoch's mean loss."""
-        X, y = self._patterns(X, y)
-        random = np.random.default_rng(checks.seed_or_new(seed))
-        losses = np.zeros(epochs)
-        for epoch, step in enumerate(np.broadcast_to(rate, epochs)):
-            losses[epoch] = self._backpropagate(self._parameters, X, y, random.permutation(len(X)), -step)
-        return losses / len(X)
+        """Update after every pattern, in a new order each epoch. Returns each epoch's mean loss.
 
-    def gradients(self, X: ArrayLike, y: ArrayLike) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
+        `rate` is one number, or one an epoch. After Ctrl-C the MLP keeps what it has learnt.
+        """
+        X, y = arguments.labelled_patterns(self.layers, X, y)
+        shuffled = arguments.shuffled_epochs(len(X), arguments.epoch_rates(epochs, rate), seed)
+        packed = Packed(self.weights, self.biases, training=True)
+        try:
+            with np.errstate(over="ignore"):
+                losses = [
+                    packed.backpropagate(packed.matrices, X, y, order, -step) for order, step in shuffled
+                ]
+        finally:
+            arguments.check_no_overflow([packed.matrices])
+            self._assign(*packed.unpack(packed.matrices))
+        return np.array(losses)
+
+    def gradients(self, X: ArrayLike, y: ArrayLike) -> tuple[list[Array], list[Array]]:
         """The gradient of the mean loss, shaped as `weights` and `biases`."""
-        X, y = self._patterns(X, y)
-        total = np.zeros_like(self._parameters)
-        self._backpropagate(total, X, y, np.arange(len(X)), 1 / len(X))
-        blocks = list(self._blocks(total))
-        return tuple(block[:-1].T for block in blocks), tuple(block[-1] for block in blocks)
-
-    def _backpropagate(self, target: Array, X: Array, y: Array, order: Array, step: float) -> float:
-        count = max(1, _CONNECTIONS_A_CALL // len(target))
-        sizes = np.array(self.layers)
-        return sum(
-            backpropagate(self._parameters, target, sizes, X, y, order[start : start + count], float(step))
-            for start in range(0, len(order), count)
-        )
-
-    def _patterns(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-        X, y = np.ascontiguousarray(checks.finite_array("X", X), np.float32), np.asarray(y, np.int64)
-        if X.shape != (len(y), self.layers[0]) or y.min() < 0 or y.max() >= self.layers[-1]:
-            raise InputError(f"X and y do not fit an MLP with layers {self.layers}")
-        return X, y
+        X, y = arguments.labelled_patterns(self.layers, X, y)
+        packed = Packed(self.weights, self.biases, training=True)
+        total = np.zeros_like(packed.matrices)
+        packed.backpropagate(total, X, y, np.arange(len(X)), 1 / len(X))
+        return packed.unpack(total)
 
     def predict(self, X: ArrayLike) -> Array:
         """p(class | inputs), float32, one row a pattern."""
-        result = self.predict_log(X)
-        return np.exp(result, out=result)
+        return self._classify(X, logarithm=False)
 
     def predict_log(self, X: ArrayLike) -> Array:
         """log p(class | inputs), which stays finite where p underflows."""
-        X = np.asarray(X)
-        result = np.empty((len(X), self.layers[-1]), np.float32)
-        for start in range(0, len(X), _ROWS_A_BATCH):
-            values = X[start : start + _ROWS_A_BATCH].T.astype(np.float32, copy=False)
-            for layer, (matrix, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-                values = matrix @ (0.5 + 0.5 * np.tanh(0.5 * values) if layer else values) + bias[:, None]
-            values = values - values.max(0)
-            result[start : start + _ROWS_A_BATCH] = (values - np.log(np.exp(values).sum(0))).T
-        return result
+        return self._classify(X, logarithm=True)
+
+    def _classify(self, X: ArrayLike, logarithm: bool) -> Array:
+        packed = Packed(self.weights, self.biases, training=False)
+        return packed.classify(arguments.input_rows(self.layers, X), logarithm)
+
+    def _assign(self, weights: Sequence[Array], biases: Sequence[Array]) -> None:
+        for own, new in zip(self.weights + self.biases, [*weights, *biases], strict=True):
+            own[:] = new
 
     def to_arrays(self) -> dict[str, Array]:
         """Copies named `weights_0`, `biases_0`, ..., as `numpy.savez` takes them."""
@@ -104,9 +84,22 @@ class MLP:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, ArrayLike]) -> "MLP":
         """The inverse of `to_arrays`. Other names in `arrays` are ignored."""
-        depth = sum(name.startswith("weights_") for name in arrays)
-        weights = [np.asarray(arrays[f"weights_{l}"]) for l in range(depth)]
-        mlp = cls([weights[0].shape[1], *map(len, weights)], seed=0)
-        for l, matrix in enumerate(weights):
-            mlp.weights[l][:], mlp.biases[l][:] = matrix, arrays[f"biases_{l}"]
+
+        def read(name: str, axes: int) -> Array:
+            if name not in arrays or np.ndim(arrays[name]) != axes:
+                raise InputError(f"an MLP's arrays must include {name}, with {axes} axes")
+            return arguments.words(name, arrays[name])
+
+        depth = max(1, sum(name.startswith("weights_") for name in arrays))
+        weights = [read(f"weights_{l}", 2) for l in range(depth)]
+        biases = [read(f"biases_{l}", 1) for l in range(depth)]
+        layers = [weights[0].shape[1], *map(len, biases)]
+        for l, (inputs, units) in enumerate(pairwise(layers)):
+            if weights[l].shape != (units, inputs):
+                raise InputError(f"weights_{l} must have the shape {units, inputs}, not {weights[l].shape}")
+        mlp = cls(layers, seed=0)
+        mlp._assign(weights, biases)
         return mlp
+
+    def __repr__(self) -> str:
+        return f"<MLP {'-'.join(map(str, self.layers))}>"

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 Instructions: TypeAlias = Generator[simpy.Event, Any, Result]
 
 MOST_SPANS = 2_000_000
+_NOT_A_PROGRAM = "a ring program must be a generator that runs each instruction with `yield from`"
 
 
 class Deadlock(NeuronetError):
@@ -159,9 +160,14 @@ class Ring:
         """Start `program` on all nodes together, and return what it returns on each."""
         programs = [program(node) for node in self._nodes]
         if not all(isinstance(started, Generator) for started in programs):
-            raise InputError("a ring program must be a generator: run instructions with `yield from`")
+            raise InputError(_NOT_A_PROGRAM)
         processes = [self.env.process(started) for started in programs]
-        self.env.run()
+        try:
+            self.env.run()
+        except RuntimeError as error:
+            if "Invalid yield value" in str(error):
+                raise InputError(_NOT_A_PROGRAM) from None
+            raise
         stuck = [node for node in self._nodes if processes[node.index].is_alive]
         if stuck:
             waits = "; ".join(f"node {node.index} waits {node._waiting}" for node in stuck[:3])

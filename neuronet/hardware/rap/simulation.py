@@ -13,7 +13,7 @@ from neuronet.hardware.rap.arithmetic import Shard
 from neuronet.hardware.rap.parameters import RingParameters
 from neuronet.hardware.rap.program import Program, Step, Work
 from neuronet.hardware.rap.ring import Instructions, Node, Ring, RingRun
-from neuronet.mlp.arguments import check_converged
+from neuronet.mlp.arguments import check_no_overflow
 
 if TYPE_CHECKING:
     from neuronet.mlp.perceptron import MLP
@@ -54,7 +54,7 @@ def simulate_mlp(
             for shard in shards:
                 row[shard.own] = shard.outputs
     if training:
-        check_converged(rows for shard in shards for rows in shard.weights + shard.biases)
+        check_no_overflow(rows for shard in shards for rows in shard.weights + shard.biases)
         for shard in shards:
             for whole, rows in zip(weights + biases, shard.weights + shard.biases, strict=True):
                 whole[shard.own] = rows
