@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from neuronet import checks
 from neuronet.checks import Array
+from neuronet.dynamics.terminal import progress_bar
 from neuronet.errors import InputError
 from neuronet.hardware.rap.arithmetic import Shard
 from neuronet.hardware.rap.parameters import RingParameters
@@ -45,14 +47,16 @@ def simulate_mlp(
     weights, biases = mlp.weights, mlp.biases
     shards = [Shard(machine, node, weights, biases) for node in range(machine.nodes)]
     ring = Ring(machine, timeline, math.inf)
+    checks.fits_in_memory("keeping the outputs", 4 * count * mlp.layers[-1])
     outputs = np.empty((count, mlp.layers[-1]), np.float32)
-    with np.errstate(over="ignore", invalid="ignore"):
-        for row, pattern in zip(outputs, patterns, strict=True):
+    with np.errstate(over="ignore", invalid="ignore"), progress_bar("patterns", count, True) as show:
+        for index, pattern in enumerate(patterns):
             for shard in shards:
                 shard.present(*pattern)
             ring.run(partial(_one_pattern, steps, shards))
             for shard in shards:
-                row[shard.own] = shard.outputs
+                outputs[index, shard.own] = shard.outputs
+            show(index + 1)
     if training:
         check_no_overflow(rows for shard in shards for rows in shard.weights + shard.biases)
         for shard in shards:
