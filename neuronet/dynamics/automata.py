@@ -74,7 +74,7 @@ class Automata:
         relax: Callable[..., Run] = simulate,
         **options: Any,
     ) -> Learning:
-        """`relax` is `simulate` or a machine's `run`, and gets `options` such as `timing`, `sweeps` and `gain`."""
+        """`relax` is `simulate` or a machine's `run`, and gets the `options`, such as `timing`."""
         seed = checks.seed_or_new(seed)
         random = np.random.default_rng(seed)
         allowed = -np.inf < network.I

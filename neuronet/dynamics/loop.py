@@ -32,7 +32,8 @@ class Loop:
 
     def __init__(self, setup: Setup, state: State, recorders: Sequence[Recorder]) -> None:
         self.setup, self.state = setup, state
-        self.feeds = [Feed(recorder, setup, state) for recorder in recorders]
+        parts = [part for recorder in recorders for part in (*getattr(recorder, "needs", ()), recorder)]
+        self.feeds = [Feed(part, setup, state) for part in parts]
         self.pace = max(1, 2 * 10**7 // (len(state.labels) * setup.hardware.chip.operations))
 
     @property

@@ -65,7 +65,7 @@ class Recorder(Protocol):
     """Gets a row for the start, for each time that `every` divides, and for the end.
 
     `every` and `events` are read after `start`. `finish` always follows a `start` that returned, with
-    None if the run failed.
+    None if the run failed. Recorders listed in an optional attribute, `needs`, are fed just before this one.
     """
 
     every: int

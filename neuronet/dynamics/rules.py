@@ -39,7 +39,7 @@ class Gibbs(Rule):
 
 @dataclass(frozen=True, eq=False)
 class Metropolis(Rule):
-    """A label is proposed, among "all" or the "other" ones, and taken with probability exp(rise / temperature)."""
+    """Proposes one of "all" labels, or an "other" one, and takes it with chance exp(rise / temperature)."""
 
     propose: str = "all"
 

@@ -64,7 +64,9 @@ class Run:
         )
         return mask
 
-    def _counters(self) -> Array:
+    @property
+    def counters(self) -> Array:
+        """`counts` without the copy: (replica, layer, column), in the narrowest type."""
         limit, counters = self.setup.hardware.counter_limit, self.state.counters
         return counters if limit is None else counters.clip(max=min(limit, np.iinfo(counters.dtype).max))
 
@@ -73,7 +75,7 @@ class Run:
         """The firing counters, in the shape of I; None without `burn_in`."""
         if not self.state.counters.size:
             return None
-        counters = self._counters()
+        counters = self.counters
         return self.setup.shaped(
             counters.astype(np.int32 if counters.itemsize < 4 else np.int64), columns=True
         )
@@ -83,7 +85,7 @@ class Run:
         """Each column's most active label, the lowest in a tie; None without `burn_in`."""
         if not self.state.counters.size:
             return None
-        return self.setup.shaped(first_largest(self._counters(), axis=1), columns=True)
+        return self.setup.shaped(first_largest(self.counters, axis=1), columns=True)
 
     @property
     def best_labels(self) -> Any:
@@ -100,7 +102,7 @@ class Run:
 
     @property
     def target_time(self) -> Any:
-        """The first sweep that ended at or below the target, NaN if none did; None without `target`."""
+        """When the energy was first at or below the target, NaN if never; None without `target`."""
         if self.setup.target is None:
             return None
         time = self.state.at_target[:, 0]

@@ -23,7 +23,7 @@ from neuronet.network.network import Network
 
 @dataclass(frozen=True, eq=False)
 class Hardware:
-    """What a machine changes about a run. `chip` is the network that really runs; `price` gives `run.costs`."""
+    """What a machine changes. `chip` is the network that really runs, and `price` gives `run.costs`."""
 
     chip: Network
     random_bits: int = RANDOM_BITS
