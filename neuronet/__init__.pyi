@@ -24,13 +24,13 @@ from .hardware.rap.machine import RingMachine as RingMachine
 from .mlp.perceptron import MLP as MLP
 from .network.exact import exact as exact
 from .network.network import Network as Network
+from .studies.resume import resume as resume
 from .texture.mosaics import mosaic as mosaic
 from .texture.segmentation import segment as segment
 from .traces.memory import Recording as Recording
 from .traces.probe import Probe as Probe
 from .traces.reader import read_trace as read_trace
-from .traces.trace import Trace as Trace
 from .traces.recovery import recover as recover
-from .studies.resume import resume as resume
+from .traces.trace import Trace as Trace
 
 __version__: str

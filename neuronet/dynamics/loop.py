@@ -63,7 +63,10 @@ class Loop:
             keep |= times > setup.burn_in
         for feed in self.feeds:
             keep |= times % feed.recorder.every == 0
-        room = max(1, cycles.FRAME_BYTES // state.labels.size)
+        row_bytes = max(
+            [setup.network.columns, *(getattr(feed.recorder, "row_bytes", 0) for feed in self.feeds)]
+        )
+        room = max(1, cycles.FRAME_BYTES // (len(state.labels) * row_bytes))
         return keep[: np.searchsorted(keep.cumsum(), room) + 1]
 
     def step(self) -> None:

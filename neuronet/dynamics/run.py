@@ -117,4 +117,4 @@ class Run:
     def __repr__(self) -> str:
         if self.replicas is not None:
             return f"<Run: {self.replicas} replicas, lowest energy {self.energy.min():.6g}, seed {self.seed}>"
-        return f"<Run: {self.stop_reason} after {self.sweeps} sweeps, energy {self.energy:.6g}, seed {self.seed}>"
+        return f"<Run: {self.sweeps} sweeps ({self.stop_reason}), energy {self.energy:.6g}, seed {self.seed}>"
