@@ -52,17 +52,21 @@ def sample(probabilities: Array, random: np.random.Generator) -> Array:
 class Automata:
     """Each round draws a start from p, relaxes it to V, and moves p by `rate * reward * (V - p)`.
 
-    The reward is 1 if the energy fell against the round before, and `setback` if not.
+    The reward is 1 if the energy fell against the round before, and `setback` if not. `exploration`, which the
+    paper does not have, is the share of each start that is drawn uniformly, whatever p says. It fades
+    over the last third of the rounds.
     """
 
     rounds: int = 50
     rate: float = 0.05
     setback: float = 0.25
+    exploration: float = 0.0
 
     def __post_init__(self) -> None:
         checks.whole("rounds", self.rounds, 1)
         checks.number("rate", self.rate, 0, 1)
         checks.number("setback", self.setback, 0, 1)
+        checks.number("exploration", self.exploration, 0, 1)
 
     def run(
         self,
@@ -78,7 +82,8 @@ class Automata:
         seed = checks.seed_or_new(seed)
         random = np.random.default_rng(seed)
         allowed = -np.inf < network.I
-        probabilities = allowed / allowed.sum(axis=0, dtype=np.float32)
+        uniform = allowed / allowed.sum(axis=0, dtype=np.float32)
+        probabilities = uniform.copy()
         options = {"rule": WinnerTakesAll(), "progress": False} | options
         energies, rewards, sweeps, best = list[float](), list[float](), 0, None
         interrupted = False
@@ -86,7 +91,8 @@ class Automata:
         with rows as write, progress_bar("rounds", self.rounds, progress) as show:
             try:
                 for done in range(1, self.rounds + 1):
-                    start = sample(probabilities, random)
+                    blind = self.exploration * min(1, 3 * (1 - done / self.rounds))
+                    start = sample(probabilities + blind * (uniform - probabilities), random)
                     run = relax(network, initial=start, seed=int(random.integers(2**53)), **options)
                     rewards.append(1.0 if not energies or run.energy < energies[-1] else self.setback)
                     energies.append(run.energy)

@@ -147,12 +147,11 @@ class Job:
             return latest[0]
 
         def keep(solution: Solution) -> Segmentation:
-            full_size = solution.labels.shape == self.levels.shape
             self._latest = Segmentation(
                 enlarged(solution.labels, self.levels.shape),
                 self.model,
                 self.method.name,
-                solution.run.network if full_size else latest[0],
+                solution.network,
                 solution.run,
                 runner.seed,
                 supervised,
@@ -167,7 +166,7 @@ class Job:
         except Interrupted as stopped:
             # A finished round is better than part of the next.
             if self._latest is None and stopped.run is not None:
-                keep(Solution(stopped.run.labels, stopped.run))
+                keep(Solution(stopped.run.labels, latest[0], stopped.run))
             raise
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from neuronet.checks import Array
 from neuronet.kernels.texture import halve, interpolate
-from neuronet.kernels.threads import in_parallel
+from neuronet.texture.parallel import parallel_map
 
 # Level l pools over a window of about 2 ** (l + 1) pixels a side.
 LEVELS = 4
@@ -41,7 +41,7 @@ class Statistics:
         pyramids = [_pyramid(levels, 1, depth)]
         for scale in range(SCALES):
             differences, levels = _differences(levels, scale)
-            for found in in_parallel(partial(_measure, scale + 1, depth), differences):
+            for found in parallel_map(partial(_measure, scale + 1, depth), differences):
                 pyramids += found
         self.maps = [
             np.stack([pyramid[level] for pyramid in pyramids if level in pyramid], axis=-1)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.kernels.threads import in_parallel
+from neuronet.texture.parallel import parallel_map
 from neuronet.texture.likelihood import Likelihood, Parameters, window_mean
 from neuronet.texture.samples import Sample
 from neuronet.texture.settings import listed, odd_window
@@ -83,7 +83,7 @@ class GMRF(Likelihood):
             I[k] *= -0.5 / sigma[k] ** 2
             I[k] -= w[k]
 
-        in_parallel(finish, range(len(I)))
+        parallel_map(finish, range(len(I)))
         return I
 
 

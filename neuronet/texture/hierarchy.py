@@ -10,7 +10,7 @@ from neuronet.checks import Array
 from neuronet.errors import InputError
 from neuronet.network.lattice import Lattice
 from neuronet.texture.likelihood import Likelihood
-from neuronet.texture.methods import Method
+from neuronet.texture.methods import Level, Method
 from neuronet.texture.runner import Runner, Solution
 from neuronet.texture.settings import listed, odd_window
 
@@ -51,5 +51,5 @@ class Hierarchy(Method):
             solution = self.solve(runner, net.with_biases(I))
         return solution
 
-    def solve(self, runner: Runner, net: Lattice, start: Array | None = None, scale: float = 1) -> Solution:
-        return self.inner.solve(runner, net, start, scale)
+    def solve(self, runner: Runner, net: Lattice, level: Level | None = None) -> Solution:
+        return self.inner.solve(runner, net, level)

@@ -9,7 +9,7 @@ from neuronet import checks
 from neuronet.checks import Array
 from neuronet.network.lattice import Lattice
 from neuronet.texture.likelihood import Likelihood
-from neuronet.texture.methods import PAPER_BETA, Method
+from neuronet.texture.methods import Level, Method
 from neuronet.texture.runner import Runner, Solution
 
 # A level starts near its answer, so it needs less than a method's own defaults.
@@ -34,15 +34,14 @@ class Multigrid(Method):
     def default_beta(self, likelihood: Likelihood) -> float:
         return likelihood.best_beta
 
-    def solve(self, runner: Runner, net: Lattice, start: Array | None = None, scale: float = 1) -> Solution:
+    def solve(self, runner: Runner, net: Lattice, level: Level | None = None) -> Solution:
         lattices = [net]
         while len(lattices) < self.levels and max(lattices[-1].shape) > 4:
             lattices.append(coarsened(lattices[-1]))
         labels = None
         while lattices:
             lattice = lattices.pop()
-            # The inner method's temperatures are for the paper's beta, and keep their ratio to it.
-            solution = self.inner.solve(runner, lattice, labels, lattice.beta / PAPER_BETA or 1)
+            solution = self.inner.solve(runner, lattice, Level(labels, 2 ** len(lattices)))
             if lattices:
                 labels = enlarged(solution.labels, lattices[-1].shape)
         return solution

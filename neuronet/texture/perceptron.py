@@ -8,7 +8,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.kernels.threads import in_parallel
+from neuronet.texture.parallel import parallel_map
 from neuronet.mlp.perceptron import MLP
 from neuronet.texture.features import Features, Neighbourhoods, Statistics
 from neuronet.texture.likelihood import Likelihood, MLPJob, Parameters, window_mean
@@ -129,9 +129,9 @@ class Perceptron(Likelihood):
             np.log(likelihood + max(self.floor, 1e-30), out=flat[:, start : start + len(pixels)])
 
         starts = range(0, flat.shape[1], _PIXELS_A_BATCH)
-        # A few batches at a time, so that Ctrl-C leaves no queue behind.
+        # A few batches at a time, so that Ctrl-C waits for little.
         for group in range(0, len(starts), 64):
-            in_parallel(fill, starts[group : group + 64])
+            parallel_map(fill, starts[group : group + 64])
         return window_mean(I, window)
 
     def job(self, parameters: Parameters) -> MLPJob:

@@ -7,6 +7,8 @@ from typing import Any
 
 from neuronet import checks
 from neuronet.checks import Array
+from neuronet.dynamics.automata import Automata, Learning
+from neuronet.dynamics.mean_field import MeanField, mean_field
 from neuronet.dynamics.simulate import simulate
 from neuronet.dynamics.timings import TIMINGS, Timing
 from neuronet.errors import InputError
@@ -18,6 +20,7 @@ from neuronet.texture.likelihood import MLPJob
 @dataclass(frozen=True)
 class Solution:
     labels: Array
+    network: Lattice
     run: Any
 
 
@@ -54,8 +57,22 @@ class Runner:
         with self.record.stages() if several and hasattr(self.record, "stages") else nullcontext():
             yield
 
+    @property
+    def _shared(self) -> dict[str, Any]:
+        return {"seed": self.seed, "record": self.record, "progress": self.progress}
+
     def simulate(self, network: Lattice, **options: Any) -> Any:
-        options |= {"seed": self.seed, "record": self.record, "progress": self.progress}
+        return self._relax(network, **options | self._shared)
+
+    def learn(self, automata: Automata, network: Lattice, **options: Any) -> Learning:
+        return automata.run(network, relax=self._relax, **options | self._shared)
+
+    def mean_field(self, network: Lattice, **options: Any) -> MeanField:
+        result = mean_field(network, **options | self._shared)
+        self.sweeps += result.sweeps
+        return result
+
+    def _relax(self, network: Lattice, **options: Any) -> Any:
         if self.machine:
             run = self.machine.run(network, **options)
             self._bill("network", self.machine, run.costs)
