@@ -75,7 +75,9 @@ def command(
     rounds: Annotated[int | None, _option("automata: how many relaxations.")] = None,
     rate: Annotated[float | None, _option("automata: the learning rate a.")] = None,
     setback: Annotated[float | None, _option("automata: lambda when the energy has not fallen.")] = None,
-    exploration: Annotated[float | None, _option("automata: the share of each start that is uniform.")] = None,
+    exploration: Annotated[
+        float | None, _option("automata: the share of each start that is uniform.")
+    ] = None,
     inner: Annotated[str | None, _option("hierarchical, multigrid: the method inside.", "NAME")] = None,
     windows: Annotated[str | None, _option("hierarchical: the coarser stages' windows.", "N,...")] = None,
     coupling: Annotated[str | None, _option("hierarchical: beta_k, between stages.", "B,...")] = None,

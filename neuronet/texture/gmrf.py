@@ -9,8 +9,8 @@ from scipy import ndimage
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.texture.parallel import parallel_map
 from neuronet.texture.likelihood import Likelihood, Parameters, window_mean
+from neuronet.texture.parallel import parallel_map
 from neuronet.texture.samples import Sample
 from neuronet.texture.settings import listed, odd_window
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronet import checks
-from neuronet.checks import Array
 from neuronet.errors import InputError
 from neuronet.network.lattice import Lattice
 from neuronet.texture.likelihood import Likelihood
@@ -25,8 +24,8 @@ class Hierarchy(Method):
     name = "hierarchical"
     has_stages = True
     inner: Method
-    windows: int | Sequence[int] = 21
-    coupling: float | Sequence[float] = 0.1
+    windows: int | Sequence[int] = 17
+    coupling: float | Sequence[float] = 0.05
 
     def __post_init__(self) -> None:
         windows = [odd_window("windows", window) for window in listed("windows", self.windows)]

@@ -35,7 +35,7 @@ class Likelihood(ABC):
     @property
     def best_beta(self) -> float:
         """The coupling whose lowest states are nearest the truth, for a method that can find them."""
-        return 1.0
+        return 0.4
 
     @abstractmethod
     def fit(

@@ -149,6 +149,7 @@ class Thermal(SingleRun):
 @dataclass(frozen=True)
 class MeanField(Thermal):
     name = "mean-field"
+    initial: str = "ml"
     sweeps: int = 100
 
     def solve(self, runner: Runner, net: Lattice, level: Level | None = None) -> Solution:
@@ -196,6 +197,7 @@ class MPM(Sampling):
     """Of `sweeps` in all, the first `burn_in` (by default five in seven) are not counted."""
 
     name = "mpm"
+    initial: str = "ml"
     sweeps: int = 700
     burn_in: int | None = None
 
@@ -206,6 +208,9 @@ class MPM(Sampling):
 
     def solve(self, runner: Runner, net: Lattice, level: Level | None = None) -> Solution:
         burn_in = self.sweeps * 5 // 7 if self.burn_in is None else self.burn_in
-        rule, options = _SAMPLERS[self.rule](*self._temperatures(net, level)), self._options(net, level, burn_in)
+        rule, options = (
+            _SAMPLERS[self.rule](*self._temperatures(net, level)),
+            self._options(net, level, burn_in),
+        )
         run = runner.simulate(net, rule=rule, sweeps=self.sweeps, burn_in=burn_in, **options)
         return Solution(run.mpm, net, run)

@@ -8,10 +8,10 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.texture.parallel import parallel_map
 from neuronet.mlp.perceptron import MLP
 from neuronet.texture.features import Features, Neighbourhoods, Statistics
 from neuronet.texture.likelihood import Likelihood, MLPJob, Parameters, window_mean
+from neuronet.texture.parallel import parallel_map
 from neuronet.texture.samples import Sample
 from neuronet.texture.settings import listed, odd_window
 from neuronet.texture.synthesis import practice_mosaic
@@ -66,7 +66,7 @@ class Perceptron(Likelihood):
     @property
     def best_beta(self) -> float:
         # Windows overlap, so their errors come in patches, which take a strong coupling to remove.
-        return 6.0 if self.inputs == "statistics" else super().best_beta
+        return 6.0 if self.inputs == "statistics" else 1.0
 
     def prepare(self, levels: Array) -> Features:
         if self.inputs == "statistics":

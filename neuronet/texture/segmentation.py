@@ -15,7 +15,15 @@ from neuronet.texture.hierarchy import Hierarchy
 from neuronet.texture.images import FilePath, Image, Images, is_path, read_image, read_images
 from neuronet.texture.label_maps import MOST_CLASSES, read_scribbles
 from neuronet.texture.likelihood import Likelihood
-from neuronet.texture.methods import ICM, MPM, Annealing, LearningAutomata, MaximumLikelihood, MeanField, Method
+from neuronet.texture.methods import (
+    ICM,
+    MPM,
+    Annealing,
+    LearningAutomata,
+    MaximumLikelihood,
+    MeanField,
+    Method,
+)
 from neuronet.texture.models import LIKELIHOODS, GreyScale, TextureModel, load_model
 from neuronet.texture.multigrid import INNER_DEFAULTS, Multigrid
 from neuronet.texture.result import Segmentation
@@ -24,7 +32,8 @@ from neuronet.texture.samples import check_patches, check_scribbles
 from neuronet.texture.settings import refuse_unused, setting_names, take
 
 METHODS: dict[str, type[Method]] = {
-    kind.name: kind for kind in (MaximumLikelihood, ICM, Annealing, MPM, LearningAutomata, MeanField, Hierarchy, Multigrid)
+    kind.name: kind
+    for kind in (MaximumLikelihood, ICM, Annealing, MPM, LearningAutomata, MeanField, Hierarchy, Multigrid)
 }
 _INNER_METHODS = {
     "hierarchical": [name for name in METHODS if name != "hierarchical"],
