@@ -52,8 +52,8 @@ def sample(probabilities: Array, random: np.random.Generator) -> Array:
 class Automata:
     """Each round draws a start from p, relaxes it to V, and moves p by `rate * reward * (V - p)`.
 
-    The reward is 1 if the energy fell against the round before, and `setback` if not. `exploration`, which the
-    paper does not have, is the share of each start that is drawn uniformly, whatever p says. It fades
+    The reward is 1 if the energy fell against the round before, and `setback` if not. `exploration`, which
+    the paper does not have, is the share of each start that is drawn uniformly, whatever p says. It fades
     over the last third of the rounds.
     """
 

@@ -3,13 +3,13 @@
 Without training data it starts from clusters. With some, the same rounds adapt the model to the image.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from neuronet import checks
 from neuronet.checks import Array
 from neuronet.dynamics.terminal import progress_bar
 from neuronet.errors import InputError, Interrupted
@@ -27,33 +27,40 @@ from neuronet.texture.samples import Sample, interiors, marked_samples, widened
 _MARGIN = 4
 _SCRIBBLE_REACH = 6
 _SMALLEST_REGION = 256
-# The rounds stop once fewer pixels than this change.
-_LITTLE_CHANGE = 0.002
+_UNSUPERVISED_ROUNDS = 4
+# The rounds stop once a smaller share of the pixels than this changes.
+_LITTLE_CHANGE = 0.005
+# The first round's beta grows by one part for each so many pixels of the textures' scale, up to a limit.
+_SCALE_A_PART, _MOST_PARTS = 40, 4
 
 
 @dataclass
 class Job:
-    """`model` has no parameters yet unless it was trained before. `marks` are the scribbles."""
+    """`model` has no parameters yet unless it was trained before. `marks` are the scribbles.
+
+    `start` is None unless the job is unsupervised. With `eases`, the first two rounds have a higher beta.
+    """
 
     levels: Array
     model: TextureModel
     marks: Array | None
+    start: str | None
     method: Method
     beta: float
+    eases: bool
     order: int
     runner: Runner
     _latest: Segmentation | None = None
     _changes: list[float] = field(default_factory=list)
 
-    def run(self, retrain: int | None, start: str | None) -> Segmentation:
-        """`start` is None unless the job is unsupervised."""
-        model, runner = self.model, self.runner
-        given = [Sample(label, patch) for label, patch in enumerate(model.patches)]
+    def run(self, retrain: int | None) -> Segmentation:
+        runner = self.runner
+        given = [Sample(label, patch) for label, patch in enumerate(self.model.patches)]
         if self.marks is not None:
             given = marked_samples(self.levels, widened(self.marks, _SCRIBBLE_REACH))
         if retrain is None:
-            retrain = 4 if start else model.likelihood.retrain if given else 0
-        elif retrain and not (given or start):
+            retrain = _UNSUPERVISED_ROUNDS if self.start else self.model.likelihood.retrain if given else 0
+        elif retrain and not (given or self.start):
             raise InputError("retrain needs a model that was trained on patches, and this one was not")
         try:
             with (
@@ -61,65 +68,65 @@ class Job:
                 progress_bar("rounds", retrain + 1, runner.progress and retrain > 0) as show,
             ):
                 runner.progress &= retrain == 0
-                return self._rounds(given, retrain, start, show)
+                return self._rounds(given, retrain, show)
         except KeyboardInterrupt:
             if self._latest is None:
                 raise
             raise SegmentationInterrupted(self._latest) from None
 
-    def _rounds(self, given: list[Sample], retrain: int, start: str | None, show: Any) -> Segmentation:
-        labels = self._first_labels(start) if start else None
-        parameters = self.model.parameters
-        for self.runner.round in range(retrain + 1):
-            if labels is not None or not parameters:
-                samples = given + ([] if labels is None else self._samples_of(labels, whole=bool(start)))
-                if len({sample.label for sample in samples}) < len(self.model.names):
-                    break  # a random start has collapsed
-                parameters = self._train(samples, parameters)
-            result = self._label(parameters, self.marks, supervised=not start)
-            if start == "clustered" and (lost := self._cores_of_lost(labels, result.labels)) is not None:
-                result = self._label(parameters, lost, supervised=False)
-            if self.runner.round:
+    def _rounds(self, given: list[Sample], retrain: int, show: Callable[[int], None]) -> Segmentation:
+        labels, parameters = self._first_labels(), self.model.parameters
+        for done in range(retrain + 1):
+            self.runner.round, own = done, self._samples_of(labels)
+            if len({sample.label for sample in given + own}) == len(self.model.names):
+                parameters = parameters if labels is None and parameters else self._train(given + own, parameters)
+            elif done:
+                break  # a random start has lost a class
+            beta = self._beta(done, retrain)
+            result = self._label(parameters, beta, self.marks)
+            if self.start == "clustered" and (cores := _cores_if_lost(own, result.labels)) is not None:
+                result = self._label(parameters, beta, cores)
+            if done:
                 self._changes.append(float(np.mean(result.labels != labels)))
             labels = result.labels
-            show(self.runner.round + 1)
-            if self._changes and self._changes[-1] < _LITTLE_CHANGE:
+            show(done + 1)
+            if done and beta == self.beta and self._changes[-1] < _LITTLE_CHANGE:
                 break
         return replace(result, changes=tuple(self._changes))
+
+    def _beta(self, done: int, retrain: int) -> float:
+        """Retraining entrenches its labels, so the first rounds give up detail to get whole regions right."""
+        if not self.eases or done >= min(retrain, 2):
+            return self.beta
+        areas = [self.levels.size / len(self.model.names), *(patch.size for patch in self.model.patches)]
+        parts = np.clip(min(areas) ** 0.5 / _SCALE_A_PART, 1, _MOST_PARTS)
+        return float(self.beta * parts ** (1 - done / 2))
 
     def _random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.runner.seed, self.runner.round, purpose])
 
-    def _first_labels(self, start: str) -> Array:
-        count, random = len(self.model.names), self._random(0)
-        checks.choice("start", start, ("clustered", "random"))
-        if min(self.levels.shape) < 16 or self.levels.size < _SMALLEST_REGION * count:
+    def _first_labels(self) -> Array | None:
+        if self.start is None:
+            return None
+        count, (rows, cols) = len(self.model.names), self.levels.shape
+        if min(rows, cols) < 16 or rows * cols < _SMALLEST_REGION * count:
             raise InputError(
-                f"an image of {' x '.join(map(str, self.levels.shape))} is too small for {count} classes; "
+                f"an image of {rows} x {cols} is too small for {count} classes; "
                 f"it needs 16 pixels a side and {_SMALLEST_REGION} a class"
             )
-        if start == "random":
-            return random.integers(count, size=self.levels.shape, dtype=np.uint8)
-        return clustered_labels(self.levels, count, random)
+        if self.start == "random":
+            return self._random(0).integers(count, size=(rows, cols), dtype=np.uint8)
+        return clustered_labels(self.levels, count, self._random(0))
 
-    def _samples_of(self, labels: Array, whole: bool) -> list[Sample]:
-        """The interior of each class. With `whole`, a class that has hardly any is taken as it is."""
+    def _samples_of(self, labels: Array | None) -> list[Sample]:
+        """The interior of each class. With nothing else to learn from, a thin class is taken whole."""
+        if labels is None:
+            return []
         samples = marked_samples(self.levels, interiors(labels, _MARGIN), _SMALLEST_REGION)
-        if whole:
-            rest = np.where(np.isin(labels, [sample.label for sample in samples]), np.uint8(UNMARKED), labels)
-            samples += marked_samples(self.levels, rest)
+        if self.start:
+            has_interior = np.isin(labels, [sample.label for sample in samples])
+            samples += marked_samples(self.levels, np.where(has_interior, np.uint8(UNMARKED), labels))
         return samples
-
-    def _cores_of_lost(self, before: Any, after: Array) -> Array | None:
-        """Marks that pin each class that has just vanished to where it was."""
-        lost = np.flatnonzero(np.bincount(after.ravel(), minlength=len(self.model.names)) == 0)
-        if not len(lost):
-            return None
-        cores = np.full_like(after, UNMARKED)
-        for sample in self._samples_of(before, whole=True):
-            if sample.label in lost:
-                cores[sample.mask] = sample.label
-        return cores
 
     def _train(self, samples: list[Sample], earlier: Parameters) -> Parameters:
         likelihood = self.model.likelihood
@@ -134,40 +141,51 @@ class Job:
     def _prepared(self) -> Any:
         return self.model.likelihood.prepare(self.levels)
 
-    def _label(self, parameters: Parameters, marks: Array | None, supervised: bool) -> Segmentation:
-        likelihood, runner, latest = self.model.likelihood, self.runner, list[Lattice]()
+    def _label(self, parameters: Parameters, beta: float, marks: Array | None) -> Segmentation:
+        likelihood, runner, newest = self.model.likelihood, self.runner, list[Lattice]()
 
         def network(window: int | None) -> Lattice:
             I = likelihood.biases(parameters, self._prepared, window or likelihood.window)
             if job := likelihood.job(parameters):
                 runner.bill_ring("likelihood", replace(job, train_patterns=0, forward_patterns=I[0].size))
             if marks is not None:
-                _pin(I, marks, 8 * self.beta + 10)
-            latest[:] = [Lattice(I, self.beta, self.order, periodic=False)]
-            return latest[0]
-
-        def keep(solution: Solution) -> Segmentation:
-            self._latest = Segmentation(
-                enlarged(solution.labels, self.levels.shape),
-                self.model,
-                self.method.name,
-                solution.network,
-                solution.run,
-                runner.seed,
-                supervised,
-                runner.sweeps,
-                tuple(self._changes),
-                tuple(runner.costs),
-            )
-            return self._latest
+                _pin(I, marks, 16 * beta + 30)
+            newest[:] = [Lattice(I, beta, self.order, periodic=False)]
+            return newest[0]
 
         try:
-            return keep(self.method.segment(runner, network))
+            return self._keep(self.method.segment(runner, network))
         except Interrupted as stopped:
             # A finished round is better than part of the next.
             if self._latest is None and stopped.run is not None:
-                keep(Solution(stopped.run.labels, latest[0], stopped.run))
+                run = getattr(stopped.run, "run", stopped.run)  # the automata's lowest relaxation
+                self._keep(Solution(enlarged(run.labels, self.levels.shape), newest[0], run))
             raise
+
+    def _keep(self, solution: Solution) -> Segmentation:
+        self._latest = Segmentation(
+            labels=solution.labels,
+            model=self.model,
+            method=self.method.name,
+            network=solution.network,
+            run=solution.run,
+            seed=self.runner.seed,
+            supervised=self.start is None,
+            sweeps=self.runner.sweeps,
+            changes=tuple(self._changes),
+            costs=tuple(self.runner.costs),
+        )
+        return self._latest
+
+
+def _cores_if_lost(samples: list[Sample], labels: Array) -> Array | None:
+    """If a class has just vanished, marks that pin every class to where it was learnt."""
+    if np.bincount(labels.ravel(), minlength=len(samples)).all():
+        return None
+    cores = np.full_like(labels, UNMARKED)
+    for sample in samples:
+        cores[sample.mask] = sample.label
+    return cores
 
 
 def _pin(I: Array, marks: Array, lead: float) -> None:

@@ -143,7 +143,7 @@ class Thermal(SingleRun):
 
     def _temperatures(self, net: Lattice, level: Level | None) -> Array:
         scale = net.beta / PAPER_BETA if level and net.beta else 1
-        return scale * np.array(listed("temperature", self.temperature), float)
+        return np.array([scale * value for value in listed("temperature", self.temperature)])
 
 
 @dataclass(frozen=True)

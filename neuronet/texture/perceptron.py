@@ -17,6 +17,7 @@ from neuronet.texture.settings import listed, odd_window
 from neuronet.texture.synthesis import practice_mosaic
 
 _PATTERNS_A_CLASS, _MOST_PATTERNS = 10_000, 400_000
+_PIXELS_A_PATTERN = 16
 _PIXELS_A_BATCH = 4096
 _STEPS_AN_EPOCH = 4
 # Whitening adds this to the inputs' eigenvalues, so that it does not blow up their noise.
@@ -36,9 +37,9 @@ class Perceptron(Likelihood):
     window: int = 1
     inputs: str = "statistics"
     neighbourhood: int | None = None
-    hidden: int | Sequence[int] = 48
+    hidden: int | Sequence[int] = 64
     epochs: int = 2
-    learning_rate: float = 0.03
+    learning_rate: float = 0.05
     synthetic: bool | None = None
     jitter: float | None = None
     floor: float = 0.01
@@ -66,7 +67,7 @@ class Perceptron(Likelihood):
     @property
     def best_beta(self) -> float:
         # Windows overlap, so their errors come in patches, which take a strong coupling to remove.
-        return 6.0 if self.inputs == "statistics" else 1.0
+        return 5.0 if self.inputs == "statistics" else 1.0
 
     def prepare(self, levels: Array) -> Features:
         if self.inputs == "statistics":
@@ -78,8 +79,8 @@ class Perceptron(Likelihood):
     ) -> tuple[Array, Array]:
         count = min(_PATTERNS_A_CLASS * classes, _MOST_PATTERNS)
         if self.synthetic:
-            # About four pixels a pattern, and never fewer than a few cells a class.
-            side = 64 * round(max(4.4 * count, 2**14 * classes) ** 0.5 / 64)
+            # Many cells, sampled sparsely: each cell is one draw of the jitter.
+            side = round(max(_PIXELS_A_PATTERN * count, 2**14 * classes) ** 0.5)
             jitter = 1 if self.jitter is None else self.jitter
             image, labels = practice_mosaic(samples, classes, side, jitter, random)
             places = np.divmod(np.sort(random.integers(side * side, size=count)), side)

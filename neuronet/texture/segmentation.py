@@ -79,7 +79,9 @@ def segment(
     sources = {"train": train, "scribbles": scribbles, "classes": classes, "a trained model": trained}
     if len(given := [name for name, source in sources.items() if source is not None]) != 1:
         raise InputError(f"give exactly one of {', '.join(sources)}; got {' and '.join(given) or 'none'}")
-    if start is not None and classes is None:
+    if classes is not None:
+        start = checks.choice("start", start or "clustered", ("clustered", "random"))
+    elif start is not None:
         raise InputError("start applies to unsupervised segmentation, with classes")
     likelihood = _likelihood(trained, str(model), settings)
     solver = _method(method, settings)
@@ -89,6 +91,7 @@ def segment(
         raise InputError(f"a RAP runs the MLP, and the model is {likelihood.name}")
     if retrain is not None:
         checks.whole("retrain", retrain, 0, 1000)
+    eases = beta is None and isinstance(solver, Multigrid)
     beta = solver.default_beta(likelihood) if beta is None else checks.number("beta", beta, 0)
     checks.choice("order", order, (1, 2))
 
@@ -112,11 +115,11 @@ def segment(
     checks.fits_in_memory(
         f"segmenting {grey.size:,} pixels into {count} classes", grey.size * (60 + 18 * count)
     )
-    job = bootstrap.Job(untrained.scale.levels(grey), untrained, marks, solver, beta, order, runner)
+    job = bootstrap.Job(untrained.scale.levels(grey), untrained, marks, start, solver, beta, eases, order, runner)
     del grey
     # Our own threads share the work; BLAS's would fight them, and could round differently by core count.
     with threadpool_limits(1, "blas"):
-        return job.run(retrain, None if classes is None else start or "clustered")
+        return job.run(retrain)
 
 
 def _trained_model(model: object) -> TextureModel | None:

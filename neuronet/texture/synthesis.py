@@ -42,8 +42,8 @@ def practice_mosaic(
 
 
 def _cells(side: int, random: np.random.Generator) -> Array:
-    """Each pixel's nearest centre, among one centre in each square of a grid. `side` is whole squares."""
-    count = side // _CELL
+    """Each pixel's nearest centre, among one centre in each square of a grid."""
+    count = -(-side // _CELL)
     centres = _CELL * random.random((2, count + 2, 1, count + 2, 1), np.float32)
     numbers = np.arange((count + 2) ** 2, dtype=np.int32).reshape(centres.shape[1:])
     within = np.arange(_CELL, dtype=np.float32)
@@ -55,7 +55,7 @@ def _cells(side: int, random: np.random.Generator) -> Array:
         distance = (y - within[:, None, None]) ** 2 + (x - within) ** 2
         np.copyto(cells, numbers[square], where=distance < nearest)
         np.minimum(nearest, distance, out=nearest)
-    return cells.reshape(side, side)
+    return cells.reshape(count * _CELL, -1)[:side, :side]
 
 
 def _mirrored(patch: Array, shape: tuple[int, ...], random: np.random.Generator) -> Array:
