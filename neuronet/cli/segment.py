@@ -46,7 +46,9 @@ def command(
     machine: Annotated[
         list[str] | None, _option("analog, digital, rap or a TOML file; repeatable.", "NAME")
     ] = None,
-    beta: Annotated[float | None, _option("The coupling: by default 0.6, or with multigrid the model's best.")] = None,
+    beta: Annotated[
+        float | None, _option("The coupling: by default 0.6, or with multigrid the model's best.")
+    ] = None,
     order: Annotated[int, _option("1 or 2 (the default): 4 or 8 neighbours.")] = 2,
     retrain: Annotated[int | None, _option("The most rounds of training on the image's own labels.")] = None,
     start: Annotated[str | None, _option("With --classes: clustered or random.", "NAME")] = None,

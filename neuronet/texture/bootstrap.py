@@ -79,7 +79,9 @@ class Job:
         for done in range(retrain + 1):
             self.runner.round, own = done, self._samples_of(labels)
             if len({sample.label for sample in given + own}) == len(self.model.names):
-                parameters = parameters if labels is None and parameters else self._train(given + own, parameters)
+                parameters = (
+                    parameters if labels is None and parameters else self._train(given + own, parameters)
+                )
             elif done:
                 break  # a random start has lost a class
             beta = self._beta(done, retrain)

@@ -115,7 +115,9 @@ def segment(
     checks.fits_in_memory(
         f"segmenting {grey.size:,} pixels into {count} classes", grey.size * (60 + 18 * count)
     )
-    job = bootstrap.Job(untrained.scale.levels(grey), untrained, marks, start, solver, beta, eases, order, runner)
+    job = bootstrap.Job(
+        untrained.scale.levels(grey), untrained, marks, start, solver, beta, eases, order, runner
+    )
     del grey
     # Our own threads share the work; BLAS's would fight them, and could round differently by core count.
     with threadpool_limits(1, "blas"):
