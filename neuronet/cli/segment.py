@@ -40,6 +40,8 @@ def command(
     plot: common.PlotFile = None,
     save_model: Annotated[Path | None, _option("Save the trained model, for --model.", "FILE")] = None,
     trace: common.TraceFile = None,
+    every: Annotated[int | None, _option("Trace every N-th sweep; 10 by default.", "N")] = None,
+    events: Annotated[bool, typer.Option("--events", help="Trace every change of winner.")] = False,
     timing: Annotated[
         str | None, _option("chromatic, synchronous, sequential or asynchronous.", "NAME")
     ] = None,
@@ -124,7 +126,9 @@ def command(
     if trace:
         from neuronet import Trace
 
-        record = Trace(trace, force=force)
+        record = Trace(trace, 10 if every is None else every, events, force=force)
+    elif every is not None or events:
+        raise InputError("--every and --events need --trace")
     try:
         result, interrupted = segment(grey, patches or None, machine=machine, record=record, **options), False
     except SegmentationInterrupted as stopped:
@@ -147,7 +151,7 @@ def command(
 
 # Every other option goes to `segment` under its own name.
 _OWN_OPTIONS = {"images", "train", "machine", "truth", "force", "as_json"}
-_OWN_OPTIONS |= {"out", "confidence", "plot", "save_model", "trace"}
+_OWN_OPTIONS |= {"out", "confidence", "plot", "save_model", "trace", "every", "events"}
 _LISTS = {"bias": float, "hidden": int, "temperature": float, "windows": int, "coupling": float}
 
 

@@ -13,3 +13,4 @@ from .runner import StageCost as StageCost
 from .scoring import Score as Score
 from .scoring import score as score
 from .segmentation import segment as segment
+from .solvers import relax as relax

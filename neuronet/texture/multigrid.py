@@ -36,7 +36,7 @@ class Multigrid(Method):
 
     def solve(self, runner: Runner, net: Lattice, level: Level | None = None) -> Solution:
         lattices = [net]
-        while len(lattices) < self.levels and max(lattices[-1].shape) > 4:
+        while len(lattices) < self.levels and min(lattices[-1].shape) > 4:
             lattices.append(coarsened(lattices[-1]))
         labels = None
         while lattices:
@@ -53,7 +53,7 @@ def coarsened(net: Lattice) -> Lattice:
     total = I[:, ::2, ::2].copy()
     for part in (I[:, 1::2, ::2], I[:, ::2, 1::2], I[:, 1::2, 1::2]):
         total[:, : part.shape[1], : part.shape[2]] += part
-    return Lattice(total, 2 * net.beta, net.order, periodic=False)
+    return Lattice(total, 2 * net.beta, net.order, net.periodic)
 
 
 def enlarged(labels: Array, shape: tuple[int, ...]) -> Array:

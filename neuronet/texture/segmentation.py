@@ -11,34 +11,16 @@ from neuronet.checks import Array
 from neuronet.dynamics.timings import Timing
 from neuronet.errors import InputError
 from neuronet.texture import bootstrap
-from neuronet.texture.hierarchy import Hierarchy
 from neuronet.texture.images import FilePath, Image, Images, is_path, read_image, read_images
 from neuronet.texture.label_maps import MOST_CLASSES, read_scribbles
 from neuronet.texture.likelihood import Likelihood
-from neuronet.texture.methods import (
-    ICM,
-    MPM,
-    Annealing,
-    LearningAutomata,
-    MaximumLikelihood,
-    MeanField,
-    Method,
-)
 from neuronet.texture.models import LIKELIHOODS, GreyScale, TextureModel, load_model
-from neuronet.texture.multigrid import INNER_DEFAULTS, Multigrid
+from neuronet.texture.multigrid import Multigrid
 from neuronet.texture.result import Segmentation
 from neuronet.texture.runner import Runner
 from neuronet.texture.samples import check_patches, check_scribbles
 from neuronet.texture.settings import refuse_unused, setting_names, take
-
-METHODS: dict[str, type[Method]] = {
-    kind.name: kind
-    for kind in (MaximumLikelihood, ICM, Annealing, MPM, LearningAutomata, MeanField, Hierarchy, Multigrid)
-}
-_INNER_METHODS = {
-    "hierarchical": [name for name in METHODS if name != "hierarchical"],
-    "multigrid": ["icm", "anneal", "mpm", "mean-field"],
-}
+from neuronet.texture.solvers import METHODS, build_method
 
 
 def segment(
@@ -84,7 +66,7 @@ def segment(
     elif start is not None:
         raise InputError("start applies to unsupervised segmentation, with classes")
     likelihood = _likelihood(trained, str(model), settings)
-    solver = _method(method, settings)
+    solver = build_method(method, settings)
     refuse_unused(settings, f"{likelihood.name} with {solver}", LIKELIHOODS | METHODS)
     runner = Runner(checks.seed_or_new(seed), timing, machine, record, progress)
     if runner.ring and likelihood.name != "mlp":
@@ -113,7 +95,7 @@ def segment(
     untrained.scale.check(grey, untrained.patches)
     count = len(untrained.names)
     checks.fits_in_memory(
-        f"segmenting {grey.size:,} pixels into {count} classes", grey.size * (60 + 18 * count)
+        f"segmenting {grey.size:,} pixels into {count} classes", grey.size * (70 + 19 * count)
     )
     job = bootstrap.Job(
         untrained.scale.levels(grey), untrained, marks, start, solver, beta, eases, order, runner
@@ -140,15 +122,6 @@ def _likelihood(trained: TextureModel | None, name: str, settings: dict[str, Any
     for fixed in set(setting_names(trained.likelihood)) & set(settings) - {"window"}:
         raise InputError(f"{fixed} was fixed when the model was trained")
     return replace(trained.likelihood, window=settings.pop("window", trained.likelihood.window))
-
-
-def _method(name: str, settings: dict[str, Any], **defaults: Any) -> Method:
-    kind = METHODS[checks.choice("method", name, METHODS)]
-    if name in _INNER_METHODS:
-        inner = checks.choice(f"inner, for {name},", settings.pop("inner", "anneal"), _INNER_METHODS[name])
-        inner_defaults = INNER_DEFAULTS.get(inner, {}) if kind is Multigrid else {}
-        defaults["inner"] = _method(inner, settings, **inner_defaults)
-    return take(kind, settings, **defaults)
 
 
 def _from_patches(patches: dict[str, Array], likelihood: Likelihood) -> TextureModel:
