@@ -1,3 +1,4 @@
+from .dynamics.annealing import annealing as annealing
 from .dynamics.automata import Automata as Automata
 from .dynamics.mean_field import mean_field as mean_field
 from .dynamics.recording import Batch as Batch
@@ -19,12 +20,20 @@ from .errors import InputError as InputError
 from .errors import Interrupted as Interrupted
 from .errors import NeuronetError as NeuronetError
 from .errors import TraceError as TraceError
+from .hardware.analog import AnalogMachine as AnalogMachine
+from .hardware.circuit.circuit import Circuit as Circuit
+from .hardware.digital import DigitalMachine as DigitalMachine
 from .hardware.files import load_machine as load_machine
 from .hardware.rap.machine import RingMachine as RingMachine
 from .mlp.perceptron import MLP as MLP
 from .network.exact import exact as exact
+from .network.files import save_network as save_network
 from .network.network import Network as Network
+from .studies import metrics as metrics
+from .studies.comparison import compare as compare
+from .studies.network_files import load_network as load_network
 from .studies.resume import resume as resume
+from .studies.scan import scan as scan
 from .texture.mosaics import mosaic as mosaic
 from .texture.segmentation import segment as segment
 from .traces.memory import Recording as Recording

@@ -68,7 +68,7 @@ class Setup:
         if isinstance(self.timing, Asynchronous):
             return EventEngine(chip, self.timing, firing)
         if not isinstance(chip, Lattice):
-            return GraphEngine(chip, self.timing, firing)
+            return GraphEngine(chip, self.timing, firing, self.network)
         return (EventEngine if isinstance(self.timing, Sequential) else LatticeEngine)(
             chip, self.timing, firing
         )

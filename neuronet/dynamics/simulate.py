@@ -22,14 +22,14 @@ from neuronet.kernels.threads import thread_count
 from neuronet.network.network import Network
 from neuronet.network.weights import LARGEST
 
-MAX_SWEEPS = 2**40
+DEFAULT_SWEEPS, MAX_SWEEPS = 100, 2**40
 
 
 def simulate(
     network: Network,
     rule: Rule | None = None,
     timing: Timing | None = None,
-    sweeps: int = 100,
+    sweeps: int = DEFAULT_SWEEPS,
     *,
     gain: Varying = 1.0,
     burn_in: int | None = None,
@@ -85,7 +85,7 @@ def simulate(
         values_by_sweep("gain", gain, -float("inf"), start, sweeps),
         checks.seed_or_new(seed),
         None if replicas is None else checks.whole("replicas", replicas, 1, 2**31 - 1),
-        _counting_from(burn_in, earlier, start + sweeps),
+        counting_from(burn_in, earlier, start + sweeps),
         None if target is None else checks.number("target", target),
     )
     _check_limits(setup, bool(checks.choice("history", history, (False, True))))
@@ -98,7 +98,7 @@ def _expect(name: str, value: object, kind: type, example: str) -> None:
         raise InputError(f"{name} must be a {kind.__name__}, such as {example}, not {value!r:.80}")
 
 
-def _counting_from(burn_in: int | None, earlier: Run | None, end: int) -> int | None:
+def counting_from(burn_in: int | None, earlier: Run | None, end: int) -> int | None:
     running = earlier.setup.burn_in if earlier else None
     if burn_in is None:
         return running

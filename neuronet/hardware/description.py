@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from neuronet.errors import InputError
 
 Source = Literal["published", "assumed", "calibrated"]
+MEASURED = "measured"
 
 
 def spec(default: Any, unit: str, help: str, source: Source = "assumed", **limits: Any) -> Any:
@@ -21,7 +22,11 @@ def spec(default: Any, unit: str, help: str, source: Source = "assumed", **limit
 
 def _toml(value: Any) -> str:
     # JSON's numbers, strings, booleans and arrays are also TOML's.
-    return json.dumps(value, ensure_ascii=False, default=np.ndarray.tolist)
+    return json.dumps(
+        value,
+        ensure_ascii=False,
+        default=lambda array: (array.toarray() if hasattr(array, "tocsr") else array).tolist(),
+    )
 
 
 class Description(BaseModel):
@@ -32,6 +37,8 @@ class Description(BaseModel):
     )
 
     kind: ClassVar[str]
+    # The fields that take a measured array, or in a file the name of one, in place of a number.
+    measurable: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, /, **fields: Any) -> None:
         plain = {
@@ -58,6 +65,12 @@ class Description(BaseModel):
     def replace(self, /, **fields: Any) -> Self:
         """A copy with some fields changed, and checked again."""
         return type(self)(**(dict(self) | fields))
+
+    def settings(self) -> dict[str, Any]:
+        """The fields as plain values, with "measured" in place of an array."""
+        return {"kind": self.kind} | {
+            key: MEASURED if hasattr(value, "shape") else value for key, value in self
+        }
 
     def to_toml(self) -> str:
         """A complete machine file, with each field's meaning, unit and source."""

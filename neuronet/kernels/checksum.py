@@ -12,7 +12,7 @@ _ROWS = 256  # sums of sums of this many words still fit 32 bits
 @kernel
 def fletcher32(data: Array) -> int:
     """Two running sums of big-endian words, in ones' complement."""
-    low = high = 0
+    low = high = np.int64(0)
     lanes = np.empty((2, WIDTH), np.uint32)
     block = 2 * WIDTH * _ROWS
     whole = len(data) // block * block
@@ -33,4 +33,4 @@ def fletcher32(data: Array) -> int:
     for at in range(whole, len(data), 2):
         low += 256 * np.int64(data[at]) + (data[at + 1] if at + 1 < len(data) else 0)
         high += low
-    return ((high - 1) % 65535 + 1 << 16) | ((low - 1) % 65535 + 1) if low else 0
+    return int(((high - 1) % 65535 + 1 << 16) | ((low - 1) % 65535 + 1)) if low else 0

@@ -137,6 +137,12 @@ def is_enabled(bits: Any, fraction: float) -> Any:
 
 
 @kernel
+def takes_part(bits: Any, fraction: float) -> bool:
+    """`is_enabled`, for callers in Python."""
+    return bool(is_enabled(bits, fraction))
+
+
+@kernel
 def fire_column(potentials: Array, current: int, firing: Firing, sharpness: Any, bits: Any) -> int:
     """One column's decision, for callers in Python."""
     u = np.empty(firing.layers * WIDTH, np.float32)

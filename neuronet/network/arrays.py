@@ -8,7 +8,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.network.ising import Ising
+from neuronet.network.ising import Ising, Spins
 from neuronet.network.lattice import Lattice
 from neuronet.network.network import Network
 from neuronet.network.weights import Matrix, entry_rows
@@ -44,7 +44,7 @@ def to_arrays(network: Network) -> dict[str, Any]:
         }
     if isinstance(network, Ising):
         return {"I": network.I, "h": network.h, "offset": network.offset} | matrix_arrays("J", network.J)
-    return {"I": network.I} | matrix_arrays("T", network.T)
+    return {"I": network.I} | matrix_arrays("J" if isinstance(network, Spins) else "T", network.couplings)
 
 
 def from_arrays(arrays: Mapping[str, Any]) -> Network:
@@ -59,6 +59,8 @@ def from_arrays(arrays: Mapping[str, Any]) -> Network:
         if "J" in names and names <= {"J", "h", "offset", "I"} and ("h" in names or "I" not in names):
             h = arrays.get("h")
             return Ising(read_matrix("J", arrays, None if h is None else np.size(h)), h, **options)
+        if names == {"J", "I"}:
+            return Spins(read_matrix("J", arrays, np.size(arrays["I"]) // 2), arrays["I"])
         if names == {"T", "I"}:
             return Network(read_matrix("T", arrays, np.size(arrays["I"])), arrays["I"])
         if {"I", "beta"} <= names <= {"I", "beta", "order", "periodic"}:

@@ -1,4 +1,4 @@
-"""Ising networks, which keep J and h as they were given."""
+"""Networks of spins, which keep J as it was given."""
 
 from collections.abc import Hashable
 from functools import cached_property
@@ -14,31 +14,24 @@ from neuronet.network.network import Network
 from neuronet.network.weights import IntegerWeights, Matrix
 
 
-class Ising(Network):
-    """See `Network.ising`. `offset` is added to every energy."""
+class Spins(Network):
+    """T = kron([[1, -1], [-1, 1]], J), with any J and any I: what an Ising network becomes on a chip."""
 
-    variables: tuple[Hashable, ...] | None = None
-
-    def __init__(self, J: Any, h: Any = None, offset: float = 0.0) -> None:
-        self._stored = self.J = weights.square_matrix("J", J)
-        size = self.J.shape[0]
+    def __init__(self, J: Any, I: Any) -> None:
+        self._set_biases(I)
+        if self.K != 2:
+            raise InputError(f"with J, I must have 2 layers, for s = -1 and s = +1, not {self.K}")
+        self._stored = self.J = weights.square_matrix("J", J, self.columns, "spin")
         if (loops := np.flatnonzero(self.J.diagonal())).size:
             raise InputError(f"J must have a zero diagonal, but J[{loops[0]}, {loops[0]}] is not 0")
-        skew = self.J - self.J.T
-        if (uneven := abs(skew.data) > 1e-12 * abs(self.J.data).max(initial=0)).any():
-            i, j = weights.first_entry(skew, uneven)
-            raise InputError(
-                f"J must be symmetric, but J[{i}, {j}] is {self.J[i, j]} and J[{j}, {i}] is {self.J[j, i]}"
-            )
-        field = checks.finite_array("h", 0.0 if h is None else h).astype(np.float64)
-        if field.ndim and field.size != size:
-            raise InputError(f"h must have {size} values, one for each row of J, not shape {field.shape}")
-        field = field if field.ndim else np.full(size, field)
-        self.offset = checks.number("offset", offset)
-        self._set_biases(np.stack([-field, field]) - self.offset / max(size, 1))
-        self.h = field
-        self.h.flags.writeable = False
         weights.check_scale("J", self.reach)
+
+    def with_couplings(self, couplings: Any, I: Any) -> "Spins":
+        return Spins(couplings, I)
+
+    @property
+    def couplings(self) -> Matrix:
+        return self.J
 
     @cached_property
     def T(self) -> Matrix:
@@ -58,22 +51,40 @@ class Ising(Network):
         return self.J.indices.astype(np.uint32), np.ones(self.J.nnz, np.uint8)
 
     def integer_weights(self) -> IntegerWeights:
-        return spin_weights(self.J)
+        """Only the difference of a column's two potentials matters, so layer 1 takes all of it: 2 J s."""
+        size, rows = self.columns, weights.entry_rows(self.J)
+        values, units = weights.to_integers(self.J, size)
+        resting = np.append(np.zeros(size), -np.bincount(rows, values, size)).astype(np.int32)
+        return IntegerWeights(1, rows + size, self.J.indices + size, 2 * values, resting, 2 * units)
+
+
+class Ising(Spins):
+    """See `Network.ising`. `offset` is added to every energy."""
+
+    variables: tuple[Hashable, ...] | None = None
+
+    def __init__(self, J: Any, h: Any = None, offset: float = 0.0) -> None:
+        J = weights.square_matrix("J", J)
+        size = J.shape[0]
+        field = checks.finite_array("h", 0.0 if h is None else h).astype(np.float64)
+        if field.ndim and field.size != size:
+            raise InputError(f"h must have {size} values, one for each row of J, not shape {field.shape}")
+        self.h = field if field.ndim else np.full(size, field)
+        self.h.flags.writeable = False
+        self.offset = checks.number("offset", offset)
+        super().__init__(J, np.stack([-self.h, self.h]) - self.offset / max(size, 1))
+        skew = J - J.T
+        if (uneven := abs(skew.data) > 1e-12 * abs(J.data).max(initial=0)).any():
+            i, j = weights.first_entry(skew, uneven)
+            raise InputError(
+                f"J must be symmetric, but J[{i}, {j}] is {J[i, j]} and J[{j}, {i}] is {J[j, i]}"
+            )
 
     def cut(self, labels: Any) -> Any:
         """The weight of the edges that `labels` cuts, in the graph whose weights are -J."""
         spins = 2.0 * self.check_labels("labels", labels) - 1
         field = np.tensordot(spins, self.h, self.h.ndim)
         return (-self.J.sum() / 2 - (self.energy(labels) - self.offset + field)) / 2
-
-
-def spin_weights(J: Matrix) -> IntegerWeights:
-    """Only the difference of a column's two potentials matters, so layer 1 takes all of it: 2 J s."""
-    size = J.shape[0]
-    values, units = weights.to_integers(J, size)
-    rows = weights.entry_rows(J)
-    resting = np.append(np.zeros(size), -np.bincount(rows, values, size)).astype(np.int32)
-    return IntegerWeights(1, rows + size, J.indices + size, 2 * values, resting, 2 * units)
 
 
 def from_bqm(bqm: Any) -> Ising:

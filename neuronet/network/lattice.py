@@ -61,13 +61,24 @@ class Lattice(Network):
     def sources(self) -> Matrix:
         return weights.frozen(self._neighbours(np.arange(self.columns), 1))
 
+    @property
+    def degrees(self) -> Array:
+        return self._neighbour_sum(np.full((1, *self.shape), self.beta != 0, np.int32)).ravel()
+
+    @property
+    def largest_weight(self) -> float:
+        return abs(self.beta)
+
     def drive(self, V: Array) -> Array:
+        return self._neighbour_sum(V) * self.beta
+
+    def _neighbour_sum(self, V: Array) -> Array:
         rows, cols = self.shape
         framed = np.pad(V, [(0, 0), (1, 1), (1, 1)], "wrap" if self.periodic else "constant")
         total = np.zeros_like(V)
         for down, right in SHIFTS[: 4 * self.order]:
             total += framed[:, 1 + down : 1 + down + rows, 1 + right : 1 + right + cols]
-        return total * self.beta
+        return total
 
     def energies(self, states: Array) -> Array:
         stacked = states.reshape(-1, *self.shape)

@@ -48,6 +48,8 @@ class Network:
         self.columns = math.prod(self.shape)
         # The network in the layout of the engine that ran it last.
         self.prepared: dict[str, Any] = {}
+        # The machine that ran it last, and that machine's chip.
+        self.last_chip: tuple[Any, Any] = (None, None)
 
     @staticmethod
     def lattice(I: Any, beta: float = 0.6, order: int = 2, periodic: bool = False) -> "Lattice":
@@ -78,7 +80,15 @@ class Network:
 
     def with_biases(self, I: Any) -> "Network":
         """The same connections with another I."""
-        return Network(self.T, I)
+        return self.with_couplings(self.couplings, I)
+
+    def with_couplings(self, couplings: Any, I: Any) -> "Network":
+        return Network(couplings, I)
+
+    @property
+    def couplings(self) -> Matrix:
+        """The weights in the form in which a machine holds them: T, or J for spins."""
+        return self.T
 
     @property
     def I(self) -> Array:
@@ -162,6 +172,15 @@ class Network:
         return weights.frozen(sparse.csr_array((np.ones(len(ends[0]), bool), ends), (self.columns,) * 2))
 
     @property
+    def degrees(self) -> Array:
+        """How many columns each one hears, flat."""
+        return np.diff(np.asarray(self.sources.indptr))
+
+    @property
+    def largest_weight(self) -> float:
+        return float(abs(self._stored.data).max(initial=0))
+
+    @property
     def touching(self) -> Matrix:
         """`sources` in either direction."""
         return self.sources + self.sources.T
@@ -187,7 +206,7 @@ class Network:
         return weights.same_matrix(self._stored, other._stored)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "prepared": {}}
+        return {**self.__dict__, "prepared": {}, "last_chip": (None, None)}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: K={self.K}, columns {' × '.join(map(str, self.shape))}>"

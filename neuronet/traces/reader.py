@@ -166,7 +166,7 @@ class TraceReader(Source):
 
     def _changes_between_rows(self, start: float, stop: float) -> Iterator[Array]:
         order, labels, origin = (
-            in_phase_order(self.setup.timing.phases(self.chip)),
+            in_phase_order(self.setup.timing.phases(self.network)),
             self.labels,
             self.setup.start,
         )

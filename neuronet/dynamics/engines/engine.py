@@ -54,8 +54,11 @@ def in_phase_order(phases: Array) -> tuple[Array, Array]:
 
 
 class Engine(ABC):
-    def __init__(self, network: Network, timing: Timing, firing: Firing) -> None:
-        self.network, self.timing, self.firing = network, timing, firing
+    def __init__(
+        self, network: Network, timing: Timing, firing: Firing, design: Network | None = None
+    ) -> None:
+        """The phases are those of `design`, the ideal network, even if a chip rounds some weights to 0."""
+        self.network, self.timing, self.firing, self.design = network, timing, firing, design or network
         self.fraction = float(getattr(timing, "fraction", 1))
 
     def prepared(self, name: str, build: Callable[[], Layout]) -> Layout:
@@ -81,7 +84,7 @@ class Engine(ABC):
 
     @cached_property
     def _phase_order(self) -> tuple[Array, Array]:
-        return in_phase_order(self.timing.phases(self.network))
+        return in_phase_order(self.timing.phases(self.design))
 
     def finish_clocked(self, stretch: Stretch, sweeps: Sweeps, before: Array, events: bool) -> Stretch:
         """A clocked column updates once a sweep at a known moment, so the frames tell every change."""
