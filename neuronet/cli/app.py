@@ -6,30 +6,30 @@ from importlib.util import find_spec
 
 import typer
 
+from neuronet.cli import trace
 from neuronet.errors import NeuronetError
 
-COMMANDS = ("demo", "run", "compare", "segment", "paper", "rap", "machine", "trace", "scan")
-
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-
-@app.callback()
-def root() -> None:
-    """Simulate Hopfield, Potts and Ising networks on analog and digital hardware."""
-
-
-for name in COMMANDS:
+app = typer.Typer(
+    help="Simulate Hopfield, Potts and Ising networks on analog and digital hardware.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name in ("demo", "run", "compare", "segment", "paper", "rap", "machine", "scan"):
     if find_spec(f"neuronet.cli.{name}"):
-        command = import_module(f"neuronet.cli.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+        app.command(name)(import_module(f"neuronet.cli.{name}").command)
+app.add_typer(trace.command, name="trace")
 
 
 def main() -> None:
+    """A user's mistake gets one line and exit status 2."""
     try:
-        app(prog_name="neuronet")
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="neuronet", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        message = error.format_message()
     except (NeuronetError, OSError) as error:
-        print(f"neuronet: {error}", file=sys.stderr)
-        sys.exit(2)
+        message = str(error)
+    except MemoryError as error:
+        message = f"out of memory: {error}"
+    print(f"neuronet: {message}", file=sys.stderr)
+    sys.exit(2)

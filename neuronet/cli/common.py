@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,9 +13,13 @@ from neuronet.errors import InputError
 
 Seed = Annotated[int | None, typer.Option(help="Makes the result repeatable. By default one is drawn.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace a trace, model or table that exists.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a trace or other data that exists.")]
 TraceFile = Annotated[Path | None, typer.Option("--trace", metavar="FILE", help="Write an HDF5 trace.")]
 PlotFile = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Save a figure.")]
+
+
+def option(help: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
 def _plain(value: Any) -> Any:
@@ -55,6 +60,22 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
         if not path.parent.is_dir():
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")
         taken.add(path.resolve())
+
+
+def refuse_existing(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError(f"{path} exists; choose another name with --out, or replace it with --force")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yields a name to write to, which becomes `path` only if the block succeeds."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def check_figure(path: Path | None) -> None:

@@ -36,6 +36,14 @@ def load_machine(source: str | Path) -> Any:
         raise InputError(f"{source}: {error}") from None
 
 
+def network_machine(given: Any) -> Any:
+    """An analog or digital machine, given as itself, by name or as a file."""
+    machine = load_machine(given) if isinstance(given, str | Path) else given
+    if not hasattr(machine, "run"):
+        raise InputError(f"only analog and digital machines run a network, and {given!r:.60} is neither")
+    return machine
+
+
 def machine_from_settings(settings: dict[str, Any]) -> Any:
     """The machine that a trace describes, without its measured arrays."""
     fields = {key: value for key, value in settings.items() if key != "kind" and value != MEASURED}

@@ -13,7 +13,7 @@ from neuronet.kernels.buffers import NO_LABEL, copy_bytes
 from neuronet.kernels.clocks import tick_column, tick_time
 from neuronet.kernels.compiling import inline, kernel
 from neuronet.kernels.firing import Firing, Sweeps, fire, set_potential
-from neuronet.kernels.lanes import WIDTH, multiply_add, where
+from neuronet.kernels.lanes import WIDTH, multiply_add, prefetch, where
 from neuronet.kernels.lattice import Grid
 from neuronet.kernels.random import FIRING, stream, word
 
@@ -70,10 +70,24 @@ def _cell(seen: Array, grid: Grid, row: int, col: int) -> int:
 
 
 @inline
+def _count(drive: Array, seen: Array, a: int, b: int, c: int, d: int) -> None:
+    drive[seen[np.uint64(a)]] += 1
+    drive[seen[np.uint64(b)]] += 1
+    drive[seen[np.uint64(c)]] += 1
+    drive[seen[np.uint64(d)]] += 1
+
+
+@inline
 def _count_neighbours(drive: Array, seen: Array, grid: Grid, column: int) -> None:
     row = int(np.uint32(column) // np.uint32(grid.cols))
     col = column - row * grid.cols
-    for side in (-1, 1):
+    if 0 < row < grid.rows - 1 and 0 < col < grid.cols - 1:
+        above, below = column - grid.cols, column + grid.cols
+        _count(drive, seen, above, column - 1, column + 1, below)
+        if grid.order == 2:
+            _count(drive, seen, above - 1, above + 1, below - 1, below + 1)
+        return
+    for side in range(-1, 2, 2):
         drive[np.uint64(_cell(seen, grid, row + side, col))] += 1
         drive[np.uint64(_cell(seen, grid, row, col + side))] += 1
         if grid.order == 2:
@@ -151,6 +165,9 @@ def run_ticks(
             for position in range(ticks.first, stop):
                 column = tick_column(row[np.uint64(position)])
                 time = tick_time(row[np.uint64(position)], sweeps.first + sweep)
+                upcoming = tick_column(row[np.uint64(min(position + 8, stop - 1))])
+                prefetch(graph.bias, upcoming * layers)
+                prefetch(graph.bias, upcoming * layers + layers - 1)
                 if per_connection:
                     for edge in range(delays.starts[column], delays.starts[column + 1]):
                         source = delays.sources[edge]

@@ -213,6 +213,17 @@ def store(call: _Call) -> Any:
     return call.context.get_dummy_value()
 
 
+@_primitive(lambda array, index: types.none)
+def prefetch(call: _Call) -> Any:
+    """prefetch(array, index): start to bring an element into the nearest cache."""
+    arguments = [call.address(ir.IntType(8)), _INDEX(0), _INDEX(3), _INDEX(1)]
+    shape = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    call.builder.call(
+        cgutils.get_or_insert_function(call.builder.module, shape, "llvm.prefetch.p0"), arguments
+    )
+    return call.context.get_dummy_value()
+
+
 @_primitive(lambda mask: types.int64)
 def mask_bits(call: _Call) -> Any:
     """mask_bits(mask): an integer whose bit i is lane i."""

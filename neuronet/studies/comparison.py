@@ -14,7 +14,7 @@ from neuronet.dynamics.loop import reaches
 from neuronet.dynamics.rules import Rule
 from neuronet.dynamics.run import Run
 from neuronet.errors import InputError
-from neuronet.hardware.files import load_machine
+from neuronet.hardware.files import network_machine
 from neuronet.hardware.machine import Machine
 from neuronet.network.exact import Exact, exact, is_enumerable
 from neuronet.network.network import Network
@@ -71,11 +71,8 @@ def _named(machines: Any) -> dict[str, Machine]:
     named: dict[str, Machine] = {}
     listed = [machines] if isinstance(machines, str | Path | Machine) else machines
     for name, given in listed.items() if isinstance(listed, Mapping) else ((None, given) for given in listed):
-        file = given if isinstance(given, str | Path) else None
-        machine = given if file is None else load_machine(file)
-        if not isinstance(machine, Machine):
-            raise InputError(f"only analog and digital machines run a network, not {given!r:.60}")
-        name = str(name or (Path(file).stem if file else machine.kind))
+        machine = network_machine(given)
+        name = str(name or (Path(given).stem if isinstance(given, str | Path) else machine.kind))
         named[f"{name} ({len(named) + 1})" if name in named else name] = machine
     if not named:
         raise InputError("there is no machine to compare")

@@ -22,12 +22,17 @@ from neuronet.kernels.events import EVENT
 from neuronet.kernels.frames import list_changes
 from neuronet.network.arrays import from_arrays
 from neuronet.network.network import Network
-from neuronet.traces import contents
+from neuronet.traces import contents, layout
 from neuronet.traces.files import is_live
 from neuronet.traces.selection import choose_neurons, columns_of
 from neuronet.traces.source import Rows, Source, open_file, reading
 
 _EVENT_BLOCK = 2**19
+_BY_COLUMN = ("labels", "counts", "columns")
+
+
+def _native(stored: Any) -> Any:
+    return np.asarray(stored).astype(str)[()] if stored.dtype.kind == "S" else stored
 
 
 class TraceReader(Source):
@@ -83,10 +88,7 @@ class TraceReader(Source):
         """The datasets of /result by name, or None if the run never wrote them."""
         if not self.progress["result"]:
             return None
-        return {
-            name: value.astype(str) if value.dtype.kind == "S" else value
-            for name, value in self.arrays("result").items()
-        }
+        return {name: _native(value) for name, value in self.arrays("result").items()}
 
     @property
     def stages(self) -> list["TraceReader"]:
@@ -94,6 +96,31 @@ class TraceReader(Source):
             TraceReader(self.path, self.group[f"stages/{index}"])
             for index in range(len(self.group.get("stages", ())))
         ]
+
+    def stage(self, index: int | None) -> "TraceReader":
+        """A stage of a job, or with None the root."""
+        stages = self.stages or [self]
+        return self if index is None else stages[checks.whole("stage", index, 0, len(stages) - 1)]
+
+    def summary(self) -> dict[str, Any]:
+        """What `neuronet trace info` shows: nothing that grows with the network or the run."""
+        small = [
+            name for name in self.names("result") if self.progress["result"] and not name.endswith(_BY_COLUMN)
+        ]
+        summary = {
+            "file": str(self.path),
+            "status": self.status,
+            "format_version": int(self.group.attrs["format_version"]),
+            "seed": self.seed,
+            "rows": {table: self.progress[table] for table in layout.TABLES if table in self},
+            "stages": len(self.stages) or None,
+            "settings": self.settings,
+            "result": {name: _native(self.dataset(f"result/{name}")[()]).tolist() for name in small} or None,
+        }
+        if "network" in self:
+            times = self.rows("states/time")
+            summary |= {"layers": self.K, "shape": self.shape, "first_time": times[0], "last_time": times[-1]}
+        return summary
 
     @property
     def K(self) -> int:

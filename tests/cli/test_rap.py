@@ -6,22 +6,7 @@ import pytest
 from PIL import Image
 
 from neuronet import RingMachine, load_machine
-from neuronet.cli.app import main
 from neuronet.traces.ring import read_timeline
-
-
-@pytest.fixture
-def neuronet(monkeypatch, capsys, tmp_path):
-    """Runs a command line in an empty folder, and returns its status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["neuronet", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_json_reports_the_case_counted_by_hand(neuronet):

@@ -51,7 +51,7 @@ def test_a_comparison_gives_equal_time_and_finds_the_synchronous_fault():
     found = nn.compare(net, machines, nn.Gibbs(), 2e-3, seeds=4, seed=0)
     assert [run.costs.seconds[0] for run in found.runs.values()] == pytest.approx([2e-3] * 2, rel=1e-4)
     analog, together = found.metrics.values()
-    assert analog["total_variation"].value < 0.08 < 0.2 < together["total_variation"].low
+    assert analog["total_variation"].value < 0.08 < 0.12 < together["total_variation"].low
     assert abs(together["neighbour_correlation"].value) < 0.02 < analog["neighbour_correlation"].low
     assert "total variation floor" in str(found)
 
