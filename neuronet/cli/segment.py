@@ -98,6 +98,7 @@ def command(
     from neuronet.texture.label_maps import check_label_file, read_label_map, write_map
     from neuronet.texture.models import check_model_file
     from neuronet.texture.result import SegmentationInterrupted
+    from neuronet.texture.scoring import true_classes
     from neuronet.texture.segmentation import segment
 
     # `--train a.png b.png` leaves b.png among the arguments.
@@ -118,7 +119,9 @@ def command(
         check_model_file(save_model, force)
     grey = read_image(image)
     if truth:
-        read_label_map(truth, "the truth", grey.shape)
+        found = read_label_map(truth, "the truth", grey.shape)
+        if len(patches) > 1:
+            true_classes(found, [patch.stem for patch in patches])
 
     options = {name: value for name, value in context.params.items() if name not in _OWN_OPTIONS}
     options |= {name: _numbers(name, options[name], kind) for name, kind in _LISTS.items() if options[name]}

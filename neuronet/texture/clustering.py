@@ -12,12 +12,13 @@ from neuronet.kernels.texture import halve
 from neuronet.texture.features import Statistics
 from neuronet.texture.multigrid import enlarged
 
-_TRIES = 4
+_MOST_TRIES = 8
 _MOST_POINTS = 128 * 128
 # Windows this many grid points apart hardly overlap.
 _LAG = 3
-# What a link between two clusters costs, in nats.
-_BOUNDARY_COST = 12
+# What a link between two clusters costs, in nats for each point of a class's side. Evidence grows as a
+# region's area and its boundary as its side, so this keeps the two in proportion.
+_BOUNDARY_COST = 0.4
 # A cluster's covariance leans on the pooled one by this many points, and this share of its own.
 _PRIOR_POINTS, _PRIOR_SHARE = 30, 0.2
 # Of the Student's t that models a cluster: heavy tails forgive windows that straddle a boundary.
@@ -26,12 +27,12 @@ _DEGREES_OF_FREEDOM = 30
 
 def clustered_labels(levels: Array, classes: int, random: np.random.Generator) -> Array:
     """Labels for every pixel, with each of the classes in use."""
-    depth = 3 if levels.size >= 64 * 64 * classes else 2
+    depth = 3 if levels.size >= 32 * 32 * classes else 2
     maps = Statistics(levels, depth).maps[-1]
     while maps[..., 0].size > max(_MOST_POINTS, 256 * classes):
         maps = np.dstack([halve(plane.copy()) for plane in np.moveaxis(maps, 2, 0)])
     points = _slow_directions(maps.astype(np.float64), min(max(12, classes + 2), 32))
-    tries = [_cluster(points, classes, random) for _ in range(_TRIES)]
+    tries = [_cluster(points, classes, random) for _ in range(min(_MOST_TRIES, 1 + 96 // classes))]
     best = min(tries, key=lambda labels: _cost(points, labels))
     return enlarged(best.astype(np.uint8), levels.shape)
 
@@ -60,7 +61,7 @@ def _cluster(points: Array, classes: int, random: np.random.Generator) -> Array:
         labels.flat[members[: len(members) // 2]] = count
     labels = _refined(points, labels, classes, 2)
     while labels.max() >= classes:
-        labels = _refined(points, _merged(points, labels), classes, 1)
+        labels = _refined(points, _merged(points, labels, classes), classes, 1)
     return _refined(points, labels, classes, 3)
 
 
@@ -116,15 +117,15 @@ def _refined(points: Array, labels: Array, fewest: int, rounds: int) -> Array:
     return labels
 
 
-def _links(labels: Array) -> Array:
-    """How many links of the grid join each pair of clusters."""
+def _boundary_costs(labels: Array, classes: int) -> Array:
+    """For each pair of clusters, the cost of the links that join them."""
     count = labels.max() + 1
     pairs = [(labels[1:] * count + labels[:-1]).ravel(), (labels[:, 1:] * count + labels[:, :-1]).ravel()]
     links = np.bincount(np.concatenate(pairs), minlength=count**2).reshape(count, count)
-    return np.asarray(np.triu(links + links.T, 1))
+    return np.asarray(_BOUNDARY_COST * np.sqrt(labels.size / classes) * np.triu(links + links.T, 1))
 
 
-def _merged(points: Array, labels: Array) -> Array:
+def _merged(points: Array, labels: Array, classes: int) -> Array:
     """Join the two clusters whose union raises the cost least."""
     sizes, means, scatters, pooled = _moments(points, labels)
 
@@ -135,10 +136,10 @@ def _merged(points: Array, labels: Array) -> Array:
     gaps, both, alone = means[a] - means[b], sizes[a] + sizes[b], spread(sizes, scatters)
     between = np.einsum("p,pi,pj->pij", sizes[a] * sizes[b] / both, gaps, gaps)
     rise = spread(both, scatters[a] + scatters[b] + between) - alone[a] - alone[b]
-    best = np.argmin(rise - _BOUNDARY_COST * _links(labels)[a, b])
+    best = np.argmin(rise - _boundary_costs(labels, classes)[a, b])
     return _renumbered(np.where(labels == b[best], a[best], labels))
 
 
 def _cost(points: Array, labels: Array) -> float:
     fit = np.take_along_axis(_log_likelihoods(points, labels), labels[None], 0).sum()
-    return float(_BOUNDARY_COST * _links(labels).sum() - fit)
+    return float(_boundary_costs(labels, labels.max() + 1).sum() - fit)

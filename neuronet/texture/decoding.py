@@ -136,7 +136,7 @@ def _other(path: Path, start: bytes) -> tuple[Picture, int]:
             palette = np.zeros((256, 4), np.uint8)
             palette[indices[..., 0]] = np.asarray(image.convert("RGBA"))
             return Picture(indices, palette), orientation
-        if image.mode in ("I", "I;16", "I;16B"):
+        if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
             return picture_of(path, np.asarray(image).astype(np.uint16)), orientation
-        mode = image.mode if image.mode in ("L", "LA", "RGB", "RGBA", "F") else "RGBA"
+        mode = image.mode if image.mode in ("L", "LA", "RGB", "RGBA", "I", "F") else "RGBA"
         return picture_of(path, np.asarray(image.convert(mode))), orientation

@@ -65,7 +65,7 @@ def read_label_map(image: Image, role: str, shape: tuple[int, ...]) -> LabelMap:
         )
     index = np.searchsorted(values, codes).astype(np.uint8)
     is_white, is_clear = np.zeros((2, len(values)), bool)
-    is_white[index[(colours == full).all(2)]] = channels.dtype.kind != "b" and full > 1
+    is_white[index[(colours == full).all(2)]] = is_colour or full > 1
     is_clear[index[clear]] = True
     return LabelMap(index, values, is_colour, is_white, is_clear)
 
@@ -79,7 +79,7 @@ def read_scribbles(scribbles: Image | Mapping[str, Image], shape: tuple[int, ...
     if not blank.any():
         blank = found.is_white & (np.bincount(found.index.ravel()) > found.index.size / 2)
     if not blank.any():
-        blank = found.values <= 0
+        blank = found.values < 0 if found.values[0] < 0 else found.values == 0
     values = found.values[~blank]
     numbered = len(values) and not found.is_colour and values[-1] <= 2 * len(values) + 1
     if numbered and (skipped := sorted(set(range(1, int(values[-1]))) - {*found.values.tolist()})):

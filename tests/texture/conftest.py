@@ -1,0 +1,13 @@
+import pytest
+
+import neuronet
+
+
+@pytest.fixture(scope="session")
+def case():
+    return neuronet.mosaic(size=128, step=2, seed=1)
+
+
+@pytest.fixture(scope="session")
+def default_result(case):
+    return neuronet.segment(case.image, case.train, seed=0)
