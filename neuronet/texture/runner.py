@@ -10,9 +10,10 @@ from neuronet.checks import Array
 from neuronet.dynamics.automata import Automata, Learning
 from neuronet.dynamics.mean_field import MeanField, mean_field
 from neuronet.dynamics.simulate import simulate
-from neuronet.dynamics.timings import TIMINGS, Timing
+from neuronet.dynamics.timings import TIMINGS, Asynchronous, Timing
 from neuronet.errors import InputError
 from neuronet.network.lattice import Lattice
+from neuronet.network.network import Network
 from neuronet.texture.images import is_path
 from neuronet.texture.likelihood import MLPJob
 
@@ -68,7 +69,20 @@ class Runner:
         return automata.run(network, relax=self._relax, **options | self._shared)
 
     def mean_field(self, network: Lattice, **options: Any) -> MeanField:
-        result = mean_field(network, **options | self._shared)
+        """On a machine it has the chip's weights and biases, and every update sends a new value."""
+        held: Network = network
+        timing = self.timing
+        if self.machine:
+            chip = self.machine.chip(network)
+            held, timing = chip.network, chip.timing
+            if isinstance(timing, Asynchronous):
+                if timing.longest_delay:
+                    raise InputError("mean field cannot model the machine's delay; set it to 0, or sample")
+                timing = None  # without delay, any order of single updates has the same fixed points
+        result = mean_field(held, timing=timing, **options | self._shared)
+        if self.machine:
+            updates = result.sweeps * network.columns
+            self._bill("network", self.machine, self.machine._costs(network, result.sweeps, updates, updates))
         self.sweeps += result.sweeps
         return result
 

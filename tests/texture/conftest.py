@@ -5,7 +5,7 @@ import neuronet
 
 @pytest.fixture(scope="session")
 def case():
-    return neuronet.mosaic(size=128, step=2, seed=1)
+    return neuronet.mosaic(size=192, seed=0)
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ def test_a_saved_model_repeats_its_result_and_serves_another_image(case, default
     again = neuronet.segment(case.image, model=tmp_path / "model", seed=0)
     np.testing.assert_array_equal(again.labels, default_result.labels)
     assert again.names == ("brick", "grass", "gravel")
-    other = neuronet.mosaic(size=(100, 150), step=2, seed=9)
+    other = neuronet.mosaic(size=(150, 220), seed=9)
     assert neuronet.segment(other.image, model=again.model, seed=0).score(other.truth).error < 0.06
     with pytest.raises(InputError, match="exists"):
         again.model.save(tmp_path / "model")
@@ -24,7 +24,7 @@ def test_a_saved_model_repeats_its_result_and_serves_another_image(case, default
 
 @pytest.mark.parametrize("kind", ["mlp", "gmrf"])
 def test_files_of_format_1_keep_their_meaning(kind, case):
-    """Each was saved by `segment(case.image, scribbles=case.truth + 1, model=kind)`, the MLP with hidden=8."""
+    """Each is from `segment(case.image, scribbles=case.truth + 1, model=kind)`, the MLP with hidden=8."""
     result = neuronet.segment(case.image, model=Path(__file__).parent / f"format-1-{kind}.npz", seed=0)
     assert result.score(case.truth).error < 0.08
 

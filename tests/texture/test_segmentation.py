@@ -124,7 +124,7 @@ PATCH = np.random.default_rng(0).random((20, 20)) * 255
         ({"train": {"a": PATCH, "b": PATCH + np.nan}}, "'b'.*NaN"),
         ({"train": [PATCH / 255, PATCH / 300]}, "another scale"),
         ({"train": None, "classes": 200}, "too small for 200 classes"),
-        ({"train": None, "scribbles": np.zeros((128, 128))}, "scribbles are empty"),
+        ({"train": None, "scribbles": np.zeros((192, 192))}, "scribbles are empty"),
         ({"model": "gmrv"}, "no file 'gmrv'"),
         ({"method": "anneal", "rounds": 5}, "rounds does not apply.*automata"),
         ({"model": "gmrf", "hidden": 5}, "hidden does not apply"),
@@ -142,3 +142,31 @@ PATCH = np.random.default_rng(0).random((20, 20)) * 255
 def test_mistakes_name_their_cause(arguments, message, case):
     with pytest.raises(InputError, match=message):
         segment(case.image, **{"train": case.train} | arguments)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_runs_on_both_machines(method, case):
+    def run(machine):
+        short = {"sweeps": 20} | ({"rounds": 3} if method == "automata" else {})
+        image = case.image[70:120, 60:120]
+        return segment(image, case.train, model="gmrf", method=method, machine=machine, seed=0, **short)
+
+    ideal, digital = run(None), run("digital")
+    np.testing.assert_array_equal(digital.labels, ideal.labels)
+    assert digital.costs[0].seconds == pytest.approx(digital.costs[0].cycles / 200e6)
+    assert (run(neuronet.DigitalMachine(bias_bits=1)).labels != ideal.labels).any()
+    analog = run(neuronet.AnalogMachine(update_interval=1e-3, weight_mismatch=0.05))
+    assert [cost.seconds for cost in analog.costs] == [pytest.approx(1e-3 * analog.sweeps)]
+
+
+def test_a_ring_and_a_network_machine_price_each_stage_of_the_bootstrap(case):
+    ring = neuronet.RingMachine(nodes=4)
+    settings = {"inputs": "neighbourhood", "hidden": 10, "epochs": 3, "method": "anneal", "retrain": 1}
+    result = segment(case.image, classes=3, machine=[ring, "digital"], seed=0, **settings)
+    stages = [(turn, stage) for turn in (0, 1) for stage in ("training", "likelihood", "network")]
+    assert [(cost.round, cost.stage) for cost in result.costs] == stages
+    training, likelihood, network = result.costs[-3:]
+    pattern = ring.cost([9, 10, 3])
+    assert training.cycles == 3 * result.model.parameters["patterns"] * pattern.train_cycles
+    assert likelihood.cycles == case.image.size * pattern.forward_cycles
+    assert network.cycles == result.run.costs.cycles
