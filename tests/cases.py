@@ -52,6 +52,7 @@ RULES = {
     "gibbs": nn.Gibbs(1.25),
     "metropolis": nn.Metropolis(1.25),
     "other": nn.Metropolis(1.25, propose="other"),
+    "mostly-other": nn.Metropolis(1.25, propose="mostly-other"),
 }
 TIMINGS = {
     "synchronous": nn.Synchronous(),

@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import pairwise
 
 import typer
 
@@ -26,7 +27,9 @@ def main() -> None:
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="neuronet", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        message = error.format_message()
+        flags = getattr(getattr(error, "param", None), "opts", ())
+        typed = [f", not {value!r}" for flag, value in pairwise(sys.argv) if flag in flags]
+        message = error.format_message() + "".join(typed[-1:])
     except (NeuronetError, OSError) as error:
         message = str(error)
     except MemoryError as error:

@@ -8,6 +8,12 @@ from neuronet.dynamics import schedules
 from neuronet.dynamics.schedules import Varying
 from neuronet.kernels import firing
 
+_PROPOSALS = {
+    "all": firing.METROPOLIS,
+    "other": firing.METROPOLIS_OTHER,
+    "mostly-other": firing.METROPOLIS_MOSTLY_OTHER,
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -39,17 +45,20 @@ class Gibbs(Rule):
 
 @dataclass(frozen=True, eq=False)
 class Metropolis(Rule):
-    """Proposes one of "all" labels, or an "other" one, and takes it with chance exp(rise / temperature)."""
+    """Proposes a label, and takes it with chance exp(rise / temperature).
+
+    `propose` is "all" labels, an "other" one, or "mostly-other", which keeps the current one a time in 32.
+    """
 
     propose: str = "all"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.choice("propose", self.propose, ("all", "other"))
+        checks.choice("propose", self.propose, _PROPOSALS)
 
     @property
     def kind(self) -> int:
-        return firing.METROPOLIS if self.propose == "all" else firing.METROPOLIS_OTHER
+        return _PROPOSALS[self.propose]
 
     def settings(self) -> dict[str, Any]:
         return {**super().settings(), "propose": self.propose}

@@ -13,7 +13,7 @@ from neuronet.kernels.compiling import inline, kernel
 from neuronet.kernels.lanes import WIDTH, convert, filled, load_like, multiply_add, reinterpret, store, where
 from neuronet.kernels.random import below
 
-GIBBS, METROPOLIS, METROPOLIS_OTHER = range(3)
+GIBBS, METROPOLIS, METROPOLIS_OTHER, METROPOLIS_MOSTLY_OTHER = range(4)
 RANDOM_BITS = 23
 
 
@@ -99,9 +99,12 @@ def _gibbs(u: Array, layers: int, top: Any, sharpness: Any, chance: Any) -> Any:
 
 @inline
 def _metropolis(u: Array, firing: Firing, current: Any, sharpness: Any, bits: Any) -> Any:
-    if firing.kind == METROPOLIS_OTHER and firing.layers > 1:
+    if firing.kind != METROPOLIS and firing.layers > 1:
         proposal = below(bits, firing.layers - 1)
         proposal = convert(proposal + convert(proposal >= current, np.int32), np.int32)
+        if firing.kind == METROPOLIS_MOSTLY_OTHER:
+            # Five bits that neither the proposal nor the chance uses.
+            proposal = where((bits & np.uint64(31 << 32)) == np.uint64(0), current, proposal)
     else:
         proposal = below(bits, firing.layers)
     rise = _potential_of(u, firing.layers, proposal) - _potential_of(u, firing.layers, current)

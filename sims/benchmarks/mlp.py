@@ -3,16 +3,14 @@
 Needs the `bench` extra. Both sides start from the same weights and see the same patterns in the same order.
 """
 
-import statistics
-import time
-from collections.abc import Callable
 
 import jax
 import numpy as np
+from timing import median_seconds
 
 from neuronet import MLP
 
-PATTERNS, EPOCHS, RATE, REPEATS = 100_000, 5, 0.01, 5
+PATTERNS, EPOCHS, RATE = 100_000, 5, 0.01
 
 
 def jax_logits(parameters, x):
@@ -33,17 +31,6 @@ def jax_epoch(parameters, X, y):
         ), ()
 
     return jax.lax.scan(learn, parameters, (X, y))[0]
-
-
-def median_seconds(*jobs: Callable[[], object]) -> list[float]:
-    """The jobs take turns, so that a busy machine slows all alike. The first turn compiles."""
-    times = [[] for _ in jobs]
-    for _ in range(1 + REPEATS):
-        for job, seconds in zip(jobs, times, strict=True):
-            start = time.perf_counter()
-            job()
-            seconds.append(time.perf_counter() - start)
-    return [statistics.median(seconds[1:]) for seconds in times]
 
 
 def benchmark(layers: tuple[int, int, int]) -> None:

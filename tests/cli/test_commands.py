@@ -62,7 +62,9 @@ def test_run_equals_simulate_and_a_trace_is_a_network(neuronet):
 
 
 def test_compare(neuronet):
-    report = json.loads(neuronet("compare ring.txt --temperature 1 --seeds 3 --json --plot c.png")[1])
+    report = json.loads(
+        neuronet("compare ring.txt --temperature 1 --seeds 3 --duration 1e-2 --seed 0 --json --plot c.png")[1]
+    )
     analog = report["machines"]["analog"]["total_variation"]
     assert analog["low"] < analog["value"] < 0.2 and Image.open("c.png").width > 500
     assert "seconds to solution" in neuronet("compare net.npz --duration 1e-5 --plot c.png")[1]
@@ -95,9 +97,9 @@ def test_a_raps_trace(neuronet):
 
 
 def test_ctrl_c_saves_a_trace_that_resumes(neuronet, tmp_path):
-    line = "run net.npz --sweeps 1500000 --every 100000 --seed 0 --json"
+    line = "run net.npz --sweeps 1500000 --seed 0 --json"
     whole = json.loads(neuronet(line)[1])
-    command = [sys.executable, "-m", "neuronet", *line.split(), "--trace", "cut.h5"]
+    command = [sys.executable, "-m", "neuronet", *line.split(), "--trace", "cut.h5", "--every", "100000"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         wait_for(tmp_path / "cut.h5")
         process.send_signal(signal.SIGINT)

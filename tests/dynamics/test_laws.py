@@ -28,7 +28,7 @@ def boltzmann(net, temperature):
 
 
 @pytest.mark.parametrize("timing", ["chromatic", "sequential", "poisson"])
-@pytest.mark.parametrize("rule", ["gibbs", "metropolis", "other"])
+@pytest.mark.parametrize("rule", ["gibbs", "metropolis", "other", "mostly-other"])
 @pytest.mark.parametrize("kind", TINY)
 def test_one_column_at_a_time_samples_boltzmanns_law(kind, rule, timing):
     net = TINY[kind]()
@@ -115,6 +115,14 @@ def test_proposing_the_other_spin_in_no_field_only_flips():
     net = nn.Network.ising(np.zeros((5, 5)))
     run = nn.simulate(net, nn.Metropolis(propose="other"), sweeps=3, initial=np.zeros(5))
     assert run.labels.tolist() == [1] * 5
+
+
+@pytest.mark.parametrize("size", [3, 4, 5, 6, 11])
+def test_default_annealing_solves_a_ring(size):
+    J = -np.roll(np.eye(size), 1, axis=0)
+    net = nn.Network.ising(J + J.T)
+    run = nn.simulate(net, nn.annealing(net, 1000), sweeps=1000, replicas=50, seed=0)
+    assert (net.cut(run.labels) == size // 2 * 2).all()
 
 
 def test_gain_multiplies_T_alone():
