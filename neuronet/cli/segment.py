@@ -1,5 +1,6 @@
 """`neuronet segment`."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,85 +8,80 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from neuronet.cli import common
+from neuronet.cli.common import option
 from neuronet.errors import InputError
 
 if TYPE_CHECKING:
     from neuronet.texture.result import Segmentation
 
 
-def _option(help: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=help, metavar=metavar, show_default=False)
-
-
 def command(
     context: typer.Context,
     images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="The image to segment.")],
     train: Annotated[
-        list[Path] | None, _option("A folder of patches, or a file a class.", "DIR|FILE...")
+        list[Path] | None, option("A folder of patches, or a file a class.", "DIR|FILE...")
     ] = None,
-    scribbles: Annotated[Path | None, _option("A mask with a few marks of each class.", "MASK")] = None,
-    classes: Annotated[int | None, _option("Find this many textures, with no training data.", "K")] = None,
-    model: Annotated[str, _option("mlp (the default), gmrf, or a saved model's file.", "NAME|FILE")] = "mlp",
+    scribbles: Annotated[Path | None, option("A mask with a few marks of each class.", "MASK")] = None,
+    classes: Annotated[int | None, option("Find this many textures, with no training data.", "K")] = None,
+    model: Annotated[str, option("mlp (the default), gmrf, or a saved model's file.", "NAME|FILE")] = "mlp",
     method: Annotated[
         str,
-        _option(
+        option(
             "multigrid (the default), ml, icm, anneal, mpm, automata, mean-field or hierarchical.", "NAME"
         ),
     ] = "multigrid",
-    out: Annotated[Path, _option("The labels, as .png or .npy; labels.png by default.", "FILE")] = Path(
+    out: Annotated[Path, option("The labels, as .png or .npy; labels.png by default.", "FILE")] = Path(
         "labels.png"
     ),
-    truth: Annotated[Path | None, _option("Report the error and the confusion matrix.", "FILE")] = None,
-    confidence: Annotated[Path | None, _option("Save the confidence map, as .png or .npy.", "FILE")] = None,
+    truth: Annotated[Path | None, option("Report the error and the confusion matrix.", "FILE")] = None,
+    confidence: Annotated[Path | None, option("Save the confidence map, as .png or .npy.", "FILE")] = None,
     plot: common.PlotFile = None,
-    save_model: Annotated[Path | None, _option("Save the trained model, for --model.", "FILE")] = None,
+    save_model: Annotated[Path | None, option("Save the trained model, for --model.", "FILE")] = None,
     trace: common.TraceFile = None,
-    every: Annotated[int | None, _option("Trace every N-th sweep; 10 by default.", "N")] = None,
+    every: Annotated[int | None, option("Trace every N-th sweep; 10 by default.", "N")] = None,
     events: Annotated[bool, typer.Option("--events", help="Trace every change of winner.")] = False,
     timing: Annotated[
-        str | None, _option("chromatic, synchronous, sequential or asynchronous.", "NAME")
+        str | None, option("chromatic, synchronous, sequential or asynchronous.", "NAME")
     ] = None,
     machine: Annotated[
-        list[str] | None, _option("analog, digital, rap or a TOML file; repeatable.", "NAME")
+        list[str] | None, option("analog, digital, rap or a TOML file; repeatable.", "NAME")
     ] = None,
     beta: Annotated[
-        float | None, _option("The coupling: by default 0.6, or with multigrid the model's best.")
+        float | None, option("The coupling: by default 0.6, or with multigrid the model's best.")
     ] = None,
-    order: Annotated[int, _option("1 or 2 (the default): 4 or 8 neighbours.")] = 2,
-    retrain: Annotated[int | None, _option("The most rounds of training on the image's own labels.")] = None,
-    start: Annotated[str | None, _option("With --classes: clustered or random.", "NAME")] = None,
+    order: Annotated[int, option("1 or 2 (the default): 4 or 8 neighbours.")] = 2,
+    retrain: Annotated[int | None, option("The most rounds of training on the image's own labels.")] = None,
+    start: Annotated[str | None, option("With --classes: clustered or random.", "NAME")] = None,
     window: Annotated[
-        int | None, _option("Average the likelihood over this side: 11 for gmrf, 1 for mlp.")
+        int | None, option("Average the likelihood over this side: 11 for gmrf, 1 for mlp.")
     ] = None,
-    energy: Annotated[str | None, _option("gmrf: conditional, or joint, the paper's (3).", "NAME")] = None,
-    mean_window: Annotated[int | None, _option("gmrf: the side of the local mean.")] = None,
-    bias: Annotated[str | None, _option("gmrf: the biases w, one a class.", "W,W,...")] = None,
-    inputs: Annotated[str | None, _option("mlp: statistics, neighbourhood or grey.", "NAME")] = None,
-    neighbourhood: Annotated[int | None, _option("mlp: the side of the neighbourhood.")] = None,
-    hidden: Annotated[str | None, _option("mlp: the units of each hidden layer.", "N,...")] = None,
-    epochs: Annotated[int | None, _option("mlp: passes over the patterns.")] = None,
-    learning_rate: Annotated[float | None, _option("mlp: the first step size.")] = None,
-    synthetic: Annotated[bool | None, _option("mlp: train on practice mosaics.")] = None,
-    jitter: Annotated[float | None, _option("mlp: how much the practice mosaics vary.")] = None,
-    floor: Annotated[float | None, _option("mlp: added to each likelihood.")] = None,
-    initial: Annotated[str | None, _option("The network's start: random or ml.", "NAME")] = None,
-    sweeps: Annotated[int | None, _option("The length of a run, or of a cycle of annealing.")] = None,
-    beta_start: Annotated[float | None, _option("Let beta rise from this value.")] = None,
-    beta_sweeps: Annotated[int | None, _option("The sweeps over which beta rises.")] = None,
-    rule: Annotated[str | None, _option("anneal, mpm: gibbs or metropolis.", "NAME")] = None,
-    temperature: Annotated[str | None, _option("The temperature, or each cycle's first.", "T,...")] = None,
-    cooling: Annotated[str | None, _option("anneal: logarithmic or geometric.", "NAME")] = None,
-    burn_in: Annotated[int | None, _option("mpm: the sweeps that are not counted.")] = None,
-    rounds: Annotated[int | None, _option("automata: how many relaxations.")] = None,
-    rate: Annotated[float | None, _option("automata: the learning rate a.")] = None,
-    setback: Annotated[float | None, _option("automata: lambda when the energy has not fallen.")] = None,
-    exploration: Annotated[
-        float | None, _option("automata: the share of each start that is uniform.")
-    ] = None,
-    inner: Annotated[str | None, _option("hierarchical, multigrid: the method inside.", "NAME")] = None,
-    windows: Annotated[str | None, _option("hierarchical: the coarser stages' windows.", "N,...")] = None,
-    coupling: Annotated[str | None, _option("hierarchical: beta_k, between stages.", "B,...")] = None,
-    levels: Annotated[int | None, _option("multigrid: how many lattices.")] = None,
+    energy: Annotated[str | None, option("gmrf: conditional, or joint, the paper's (3).", "NAME")] = None,
+    mean_window: Annotated[int | None, option("gmrf: the side of the local mean.")] = None,
+    bias: Annotated[str | None, option("gmrf: the biases w, one a class.", "W,W,...")] = None,
+    inputs: Annotated[str | None, option("mlp: statistics, neighbourhood or grey.", "NAME")] = None,
+    neighbourhood: Annotated[int | None, option("mlp: the side of the neighbourhood.")] = None,
+    hidden: Annotated[str | None, option("mlp: the units of each hidden layer.", "N,...")] = None,
+    epochs: Annotated[int | None, option("mlp: passes over the patterns.")] = None,
+    learning_rate: Annotated[float | None, option("mlp: the first step size.")] = None,
+    synthetic: Annotated[bool | None, option("mlp: train on practice mosaics.")] = None,
+    jitter: Annotated[float | None, option("mlp: how much the practice mosaics vary.")] = None,
+    floor: Annotated[float | None, option("mlp: added to each likelihood.")] = None,
+    initial: Annotated[str | None, option("The network's start: random or ml.", "NAME")] = None,
+    sweeps: Annotated[int | None, option("The length of a run, or of a cycle of annealing.")] = None,
+    beta_start: Annotated[float | None, option("Let beta rise from this value.")] = None,
+    beta_sweeps: Annotated[int | None, option("The sweeps over which beta rises.")] = None,
+    rule: Annotated[str | None, option("anneal, mpm: gibbs or metropolis.", "NAME")] = None,
+    temperature: Annotated[str | None, option("The temperature, or each cycle's first.", "T,...")] = None,
+    cooling: Annotated[str | None, option("anneal: logarithmic or geometric.", "NAME")] = None,
+    burn_in: Annotated[int | None, option("mpm: the sweeps that are not counted.")] = None,
+    rounds: Annotated[int | None, option("automata: how many relaxations.")] = None,
+    rate: Annotated[float | None, option("automata: the learning rate a.")] = None,
+    setback: Annotated[float | None, option("automata: lambda when the energy has not fallen.")] = None,
+    exploration: Annotated[float | None, option("automata: the share of each start that is uniform.")] = None,
+    inner: Annotated[str | None, option("hierarchical, multigrid: the method inside.", "NAME")] = None,
+    windows: Annotated[str | None, option("hierarchical: the coarser stages' windows.", "N,...")] = None,
+    coupling: Annotated[str | None, option("hierarchical: beta_k, between stages.", "B,...")] = None,
+    levels: Annotated[int | None, option("multigrid: how many lattices.")] = None,
     seed: common.Seed = None,
     force: common.Force = False,
     as_json: common.Json = False,
@@ -94,22 +90,14 @@ def command(
 
     Give --train, --scribbles, --classes, or a saved model with --model.
     """
-    from neuronet.texture.images import image_files, read_image
+    from neuronet.texture.images import read_image
     from neuronet.texture.label_maps import check_label_file, read_label_map, write_map
     from neuronet.texture.models import check_model_file
     from neuronet.texture.result import SegmentationInterrupted
     from neuronet.texture.scoring import true_classes
     from neuronet.texture.segmentation import segment
 
-    # `--train a.png b.png` leaves b.png among the arguments.
-    image, *more_patches = images
-    if more_patches and (not train or len(train) > 1 or train[0].is_dir()):
-        raise InputError(
-            f"unexpected argument {more_patches[0]}: give one image, then --train DIR or --train FILE..."
-        )
-    patches = [*(train or []), *more_patches]
-    if len(patches) == 1 and patches[0].is_dir():
-        patches = image_files(patches[0])
+    image, patches = _image_and_patches(images, train or [])
     sources = [image, *patches, scribbles, truth, Path(model), *map(Path, machine or [])]
     common.check_outputs([out, confidence, plot, save_model, trace], sources)
     common.check_figure(plot)
@@ -156,6 +144,21 @@ def command(
 _OWN_OPTIONS = {"images", "train", "machine", "truth", "force", "as_json"}
 _OWN_OPTIONS |= {"out", "confidence", "plot", "save_model", "trace", "every", "events"}
 _LISTS = {"bias": float, "hidden": int, "temperature": float, "windows": int, "coupling": float}
+
+
+def _image_and_patches(arguments: list[Path], train: list[Path]) -> tuple[Path, list[Path]]:
+    """An option takes one value, so `--train a.png b.png` leaves b.png among the arguments."""
+    from neuronet.texture.images import image_files
+
+    image, *more = arguments
+    is_folder = len(train) == 1 and train[0].is_dir()
+    if more and (len(train) != 1 or is_folder):
+        raise InputError(f"unexpected argument {more[0]}: give one image, and --train DIR or --train FILE...")
+    if more and "--train" in sys.argv and image not in map(Path, sys.argv[: sys.argv.index("--train")]):
+        raise InputError("name the image before --train FILE..., or it cannot be told from the patches")
+    if len(train) == 1 and not train[0].exists():
+        raise InputError(f"there is no file or folder {train[0]}")
+    return image, image_files(train[0]) if is_folder else [*train, *more]
 
 
 def _numbers(name: str, text: str, kind: type) -> list[Any]:

@@ -146,8 +146,8 @@ class Job:
     def _label(self, parameters: Parameters, beta: float, marks: Array | None) -> Segmentation:
         likelihood, runner, newest = self.model.likelihood, self.runner, list[Lattice]()
 
-        def network(window: int | None) -> Lattice:
-            I = likelihood.biases(parameters, self._prepared, window or likelihood.window)
+        def network(window: int) -> Lattice:
+            I = likelihood.biases(parameters, self._prepared, window)
             if job := likelihood.job(parameters):
                 runner.bill_ring("likelihood", replace(job, train_patterns=0, forward_patterns=I[0].size))
             if marks is not None:
@@ -156,7 +156,7 @@ class Job:
             return newest[0]
 
         try:
-            return self._keep(self.method.segment(runner, network))
+            return self._keep(self.method.segment(runner, network, likelihood.window))
         except Interrupted as stopped:
             # A finished round is better than part of the next.
             if self._latest is None and stopped.run is not None:

@@ -18,32 +18,38 @@ from neuronet.texture.settings import listed, odd_window
 class Hierarchy(Method):
     """A stage for each of `windows`, the coarsest first, and a last with the model's own window.
 
+    By default there are two, whose windows differ by 6.
     `coupling` is beta_k: one value, or one for each of `windows`.
     """
 
     name = "hierarchical"
     has_stages = True
     inner: Method
-    windows: int | Sequence[int] = 17
+    windows: int | Sequence[int] | None = None
     coupling: float | Sequence[float] = 0.05
 
     def __post_init__(self) -> None:
-        windows = [odd_window("windows", window) for window in listed("windows", self.windows)]
+        stages = len(self._coarser_windows(1))
         couplings = [checks.number("coupling", value, 0) for value in listed("coupling", self.coupling)]
-        if windows != sorted(windows, reverse=True):
-            raise InputError(f"windows must go from the largest to the smallest, not {self.windows}")
-        if len(couplings) not in (1, len(windows)):
-            raise InputError(f"coupling needs one value, or one for each of the {len(windows)} windows")
+        if len(couplings) not in (1, stages):
+            raise InputError(f"coupling needs one value, or one for each of the {stages} windows")
+
+    def _coarser_windows(self, finest: int) -> list[int]:
+        if self.windows is None:
+            return [finest + 6]
+        windows = [odd_window("windows", window) for window in listed("windows", self.windows)]
+        if [*windows, finest] != sorted([*windows, finest], reverse=True):
+            raise InputError(f"windows must fall from the largest to no less than window, not {windows}")
+        return windows
 
     def default_beta(self, likelihood: Likelihood) -> float:
         return self.inner.default_beta(likelihood)
 
-    def segment(self, runner: Runner, network: Callable[[int | None], Lattice]) -> Solution:
-        coarsest, *finer = listed("windows", self.windows)
-        couplings = np.broadcast_to(self.coupling, len(finer) + 1)
+    def segment(self, runner: Runner, network: Callable[[int], Lattice], window: int) -> Solution:
+        coarsest, *finer = *self._coarser_windows(window), window
         solution = self.solve(runner, network(coarsest))
-        for window, coupling in zip([*finer, None], couplings, strict=True):
-            net = network(window)
+        for side, coupling in zip(finer, np.broadcast_to(self.coupling, len(finer)), strict=True):
+            net = network(side)
             I = net.I.copy()
             for label, layer in enumerate(I):
                 layer += np.float32(coupling) * (solution.labels == label)

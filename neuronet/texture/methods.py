@@ -35,9 +35,9 @@ class Method(ABC):
         """The paper's: far above it, single columns freeze before they find a good state."""
         return PAPER_BETA
 
-    def segment(self, runner: Runner, network: Callable[[int | None], Lattice]) -> Solution:
-        """`network` builds the lattice for a window, or for the model's own."""
-        return self.solve(runner, network(None))
+    def segment(self, runner: Runner, network: Callable[[int], Lattice], window: int) -> Solution:
+        """`network` builds the lattice for any window, and `window` is the model's own."""
+        return self.solve(runner, network(window))
 
     @abstractmethod
     def solve(self, runner: Runner, net: Lattice, level: "Level | None" = None) -> Solution: ...
