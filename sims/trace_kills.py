@@ -51,9 +51,7 @@ def main(kills, folder):
         if kill % 5 == 0:
             nn.resume(killed, resumed, force=True)
             np.testing.assert_equal(contents(resumed), whole)
-    print(
-        f"{kills} kills, {cut_short} before the end: every recovery a true prefix, every fifth resumed exactly"
-    )
+    print(f"{kills} kills, {cut_short} before the end: all recovered, every fifth resumed exactly")
 
 
 if __name__ == "__main__":

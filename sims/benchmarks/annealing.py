@@ -50,7 +50,8 @@ def side_by_side(name, net, replicas, sweeps, temperatures=None):
     cuts = " against ".join(f"{net.cut(labels[side]).mean():.1f}" for side in labels)
     kind = "default schedules" if temperatures is None else "one schedule"
     print(
-        f"{name}, {replicas} x {sweeps} sweeps, {kind}: {rates[0]:.0f} against {rates[1]:.0f} M updates/s, {rates[0] / rates[1]:.1f}x; mean cut {cuts}"
+        f"{name}, {replicas} x {sweeps} sweeps, {kind}: "
+        f"{rates[0]:.0f} against {rates[1]:.0f} M updates/s, {rates[0] / rates[1]:.1f}x; mean cut {cuts}"
     )
 
 

@@ -1,4 +1,4 @@
-"""Chromatic Gibbs on an eight-neighbour lattice, in tuned JAX and in THRML. Each keeps its chain between calls."""
+"""Chromatic Gibbs on an eight-neighbour lattice, in tuned JAX and in THRML."""
 
 import equinox
 import jax

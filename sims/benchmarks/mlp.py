@@ -3,7 +3,6 @@
 Needs the `bench` extra. Both sides start from the same weights and see the same patterns in the same order.
 """
 
-
 import jax
 import numpy as np
 from timing import median_seconds
