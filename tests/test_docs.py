@@ -22,10 +22,14 @@ def read(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_and_examples(page, tmp_path, monkeypatch):
+def test_links(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", read(page))
+    assert not [link for link in links if not (page.parent / link).exists()]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```" in read(page)], ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
     """Runs the `python` blocks, and the `$ neuronet` lines of `console` blocks, in order."""
-    for link in re.findall(r"\]\((?!http)([^)#]+)", read(page)):
-        assert (page.parent / link).exists(), link
     for folder in ("hardware", "traces", "sims"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)

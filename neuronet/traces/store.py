@@ -129,7 +129,7 @@ class Store:
         if self._waiting_bytes >= _COMMIT_BYTES:
             self._write_rows()
 
-    def _write_rows(self) -> None:
+    def _write_rows(self, final: bool = False) -> None:
         spare = sum(chunk_bytes(self._datasets[path]) for path in self._waiting)
         with self._writing(self._waiting_bytes + 2 * spare):
             for path, parts in self._waiting.items():
@@ -137,7 +137,7 @@ class Store:
                 rows = np.concatenate([tail, *parts]) if len(tail) or len(parts) > 1 else parts[0]
                 start = len(dataset) - len(tail)
                 dataset.resize(start + len(rows), axis=0)
-                write_chunks(dataset, start, rows, self._compress, final=False)
+                write_chunks(dataset, start, rows, self._compress, final)
                 self._tails[path] = rows[len(rows) - len(rows) % dataset.chunks[0] :].copy()
                 self.progress[path.split("/")[0]] = len(dataset)
         self._waiting.clear()
@@ -195,15 +195,13 @@ class Store:
                     dataset.dims[index].attach_scale(group[axis])
 
     def finish(self, results: Mapping[str, Any]) -> None:
-        """Commit, give the last chunks their checksums, and mark the trace as whole."""
+        """Give the last chunks their checksums, and mark the trace as whole."""
+        for path, tail in self._tails.items():
+            self._waiting[path].append(tail[:0])
+        self._write_rows(final=True)
         self.commit()
         for path, values in results.items():
             self.put(path, values)
-        for path, tail in self._tails.items():
-            dataset = self._datasets[path]
-            if len(tail):
-                with self._writing(chunk_bytes(dataset)):
-                    write_chunks(dataset, len(dataset) - len(tail), tail, self._compress)
         self.progress["result"] = 1
         self.commit()
 

@@ -117,7 +117,13 @@ class Trace:
         self._append(batch, self._tables(batch))
         store.progress["sweeps"] = state.time
         if time.monotonic() >= self._next_checkpoint:
-            self._checkpoint(batch.state)
+            began = time.monotonic()
+            self._checkpoint(state)
+            store.commit()
+            # Large states are saved more seldom, so that saving stays a twentieth of the run.
+            self._next_checkpoint = time.monotonic() + max(
+                _CHECKPOINT_SECONDS, 20 * (time.monotonic() - began)
+            )
         elif store.is_due:
             store.commit()
 
@@ -138,11 +144,7 @@ class Trace:
         self._store.append(rows)
 
     def _checkpoint(self, state: State) -> None:
-        began = time.monotonic()
         self._store.set_checkpoint(contents.checkpoint(state, state.now[:, 2] - self._recorded_changes))
-        self._store.commit()
-        # Large states are saved more seldom, so that saving stays a twentieth of the run.
-        self._next_checkpoint = time.monotonic() + max(_CHECKPOINT_SECONDS, 20 * (time.monotonic() - began))
 
     def finish(self, run: Run | None) -> None:
         with self._closing:
