@@ -1,6 +1,7 @@
 """Copying what a trace has committed into a clean file: to recover it, or to gather a job's stages."""
 
 import shutil
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ def _copy_group(source: Source, group: Any, target: Any, rows: int | None) -> No
         if not dataset.ndim:
             copy[()] = dataset[()]
         elif name not in layout.PLAIN_AXES:
-            stored = Rows(source.path, dataset, shape[0])
+            stored = Rows(source.path, partial(group.get, name), shape[0])
             for index, block in enumerate(stored.blocks()):
                 copy[index * stored.block : index * stored.block + len(block)] = block
     for name, dataset in datasets.items():

@@ -1,8 +1,9 @@
 """Opens a trace, whether finished, live or killed, and shows only what was committed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +64,9 @@ def _check(path: Path, file: Any) -> None:
 class Rows:
     """The committed rows of a dataset, read as they are indexed."""
 
-    def __init__(self, path: Path, dataset: Any, length: int) -> None:
-        self._path, self._dataset = path, dataset
+    def __init__(self, path: Path, open_dataset: Callable[[], Any], length: int) -> None:
+        # No handle is kept, so that the dataset can be refreshed; see Source.dataset.
+        self._path, self._open, dataset = path, open_dataset, open_dataset()
         self.shape: tuple[int, ...] = (length, *dataset.shape[1:])
         self.dtype = dataset.dtype
         self.block = max(1, _BLOCK_BYTES // (int(np.prod(self.shape[1:])) * self.dtype.itemsize))
@@ -77,14 +79,15 @@ class Rows:
         if first is Ellipsis:
             first, rest = slice(None), [Ellipsis, *rest]
         with reading(self._path):
+            dataset = self._open()
             if not isinstance(first, slice | int | np.integer):
-                return np.array([self._dataset[(row, *rest)] for row in np.arange(len(self))[first]])
+                return np.array([dataset[(row, *rest)] for row in np.arange(len(self))[first]])
             rows = range(len(self))[first]
             if isinstance(rows, int):
-                return self._dataset[(rows, *rest)]
+                return dataset[(rows, *rest)]
             if rows.step < 0:
                 return self[(list(rows), *rest)]
-            return self._dataset[(slice(rows.start, max(rows.start, rows.stop), rows.step), *rest)]
+            return dataset[(slice(rows.start, max(rows.start, rows.stop), rows.step), *rest)]
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return np.asarray(self[:], dtype)
@@ -95,14 +98,14 @@ class Rows:
             yield self[start : min(start + self.block, stop)]
 
     def __repr__(self) -> str:
-        return f"<{self._dataset.name}: {self.shape} of {self.dtype}, read on indexing>"
+        return f"<{self.shape} of {self.dtype}, read on indexing>"
 
 
 class Source:
     """A trace's root, or one of its stages."""
 
     def __init__(self, path: Path, group: Any) -> None:
-        self.path, self.group = path, group
+        self.path, self.group, self._is_shared = path, group, group.file.swmr_mode
         with reading(path):
             self.settings: dict[str, Any] = json.loads(group.attrs["settings"])
             self.seed = int(group.attrs["seed"]) if group.attrs["seed"] else None
@@ -116,10 +119,13 @@ class Source:
             )
 
     def dataset(self, name: str) -> Any:
+        if not self.group:
+            raise TraceError(f"{self.path} has been closed; read it inside the `with` block")
         if name not in self.group:
             raise TraceError(f"{self.path} has no /{name}")
         dataset = self.group[name]
-        if dataset.file.swmr_mode:
+        # In HDF5 2.0, refreshing a dataset that is open twice makes both handles read the wrong chunks.
+        if self._is_shared and h5py.h5f.get_obj_ids(types=h5py.h5f.OBJ_DATASET).count(dataset.id) == 1:
             dataset.refresh()
         return dataset
 
@@ -129,7 +135,7 @@ class Source:
     def rows(self, name: str) -> Rows:
         """A dataset of one of the growing groups, such as "states/labels"."""
         with reading(self.path):
-            return Rows(self.path, self.dataset(name), self.progress[name.split("/")[0]])
+            return Rows(self.path, partial(self.dataset, name), self.progress[name.split("/")[0]])
 
     def names(self, group: str) -> list[str]:
         """The datasets that a group has, apart from counted axes."""

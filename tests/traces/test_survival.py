@@ -90,7 +90,11 @@ def test_a_live_trace_can_be_read_but_not_taken(tmp_path, whole):
             trace.refresh()
             seen.add(rows := len(trace.labels))
             assert (trace.labels[-1] == whole[1]["states/labels"][rows - 1]).all()
+        held, other = trace.rows("events/time"), nn.read_trace(path)
+        assert (other.events()["time"] == whole[1]["events/time"]).all()
+        assert (held[:] == whole[1]["events/time"][: len(held)]).all()
         trace.close()
+        other.close()
     assert len(seen) > 2 and writer.returncode == 0
 
 
