@@ -10,7 +10,7 @@ from neuronet.texture.samples import Sample
 
 _CELL = 64
 # Standard deviations of the changes made to each cell, in units of the textures' contrast.
-_BLUR, _GAIN, _OFFSET, _NOISE = 0.06, 0.12, 0.3, 0.05
+_BLUR, _GAIN, _OFFSET, _NOISE = 0.11, 0.12, 0.3, 0.05
 # Pieces of the image itself are nearer the mark than patches: they are used more, and changed less.
 _IMAGE_WEIGHT, _IMAGE_JITTER = 2.5, 0.5
 

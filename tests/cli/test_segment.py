@@ -41,11 +41,10 @@ def test_the_default_writes_labels_a_confidence_map_a_figure_and_a_model(neurone
 
 
 def test_the_papers_settings_reach_the_run(neuronet, case):
-    line = f"segment image.png --train {PATCHES} --model gmrf --energy joint --bias 0,0.1,-0.1 --window 9 --seed 1"
-    line += (
-        " --method hierarchical --windows 21,15 --coupling 0.2 --inner anneal --temperature 3,1 --sweeps 20"
-    )
-    assert neuronet(f"{line} --order 1 --beta 0.8 --rule metropolis --initial random --trace run.h5")[0] == 0
+    line = f"segment image.png --train {PATCHES} --model gmrf --energy joint --bias 0,0.1,-0.1 --window 9"
+    line += " --method hierarchical --windows 21,15 --coupling 0.2 --inner anneal --temperature 3,1"
+    line += " --sweeps 20 --order 1 --beta 0.8 --rule metropolis --initial random"
+    assert neuronet(f"{line} --seed 1 --trace run.h5")[0] == 0
     settings = {"energy": "joint", "bias": [0, 0.1, -0.1], "window": 9, "windows": [21, 15], "coupling": 0.2}
     settings |= {"temperature": [3, 1], "sweeps": 20, "rule": "metropolis", "initial": "random", "order": 1}
     result = segment(
