@@ -1,7 +1,6 @@
 """Learning automata: one a column, which learn where the relaxation network should start."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.dynamics.recording import RowRecorder
+from neuronet.dynamics.rows import row_writer
 from neuronet.dynamics.rules import WinnerTakesAll
 from neuronet.dynamics.run import Run
 from neuronet.dynamics.simulate import simulate
@@ -87,7 +87,7 @@ class Automata:
         options = {"rule": WinnerTakesAll(), "progress": False} | options
         energies, rewards, sweeps, best = list[float](), list[float](), 0, None
         interrupted = False
-        rows = record.rows(network, {"method": "automata", **asdict(self)}, seed) if record else nullcontext()
+        rows = row_writer(record, network, {"method": "automata", **asdict(self)}, seed)
         with rows as write, progress_bar("rounds", self.rounds, progress) as show:
             try:
                 for done in range(1, self.rounds + 1):

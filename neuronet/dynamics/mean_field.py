@@ -1,6 +1,5 @@
 """Mean field: real-valued neurons, V = softmax(u / temperature), updated one colour at a time."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.dynamics.recording import RowRecorder
+from neuronet.dynamics.rows import row_writer
 from neuronet.dynamics.schedules import Varying, steady_from, values_by_sweep
 from neuronet.dynamics.start import starting_labels
 from neuronet.dynamics.terminal import progress_bar
@@ -112,7 +112,7 @@ def mean_field(
         return {"states/time": done, "states/V": V.copy(), "states/energy": network.energy(first_largest(V))}
 
     done, reason = 0, "sweeps"
-    rows = record.rows(network, {"method": "mean-field"}, seed) if record else nullcontext()
+    rows = row_writer(record, network, {"method": "mean-field"}, seed)
     with rows as write, progress_bar("sweeps", sweeps, progress) as show:
         try:
             while done < sweeps and reason == "sweeps":

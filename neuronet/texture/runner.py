@@ -1,7 +1,7 @@
 """The one place where a segmentation runs the network, and where its machines are billed."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,7 +55,10 @@ class Runner:
 
     @contextmanager
     def stages(self, several: bool) -> Iterator[None]:
-        with self.record.stages() if several and hasattr(self.record, "stages") else nullcontext():
+        with ExitStack() as stack:
+            for recorder in self.record if isinstance(self.record, list | tuple) else [self.record]:
+                if several and hasattr(recorder, "stages"):
+                    stack.enter_context(recorder.stages())
             yield
 
     @property

@@ -132,6 +132,7 @@ PATCH = np.random.default_rng(0).random((20, 20)) * 255
         ({"model": "gmrf", "machine": "rap"}, "RAP runs the MLP"),
         ({"method": "icm", "inner": "mpm"}, "inner does not apply"),
         ({"inner": "hierarchical"}, "inner, for multigrid"),
+        ({"model": "gmrf", "method": "automata", "record": "run.h5"}, "must be one Trace"),
         ({"windw": 5}, "no setting 'windw'"),
         ({"window": 4}, "odd"),
         ({"start": "random"}, "unsupervised"),
