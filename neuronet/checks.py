@@ -50,6 +50,13 @@ def choice(name: str, value: Option, allowed: Collection[object]) -> Option:
     return value
 
 
+def instance(name: str, value: object, kind: type, example: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(
+            f"{name} must be a {kind.__name__}, such as {example}, not {' '.join(repr(value).split()):.60}"
+        )
+
+
 def real_array(name: str, value: object) -> Array:
     """`value` as an array of real numbers, copied only if it is not one yet."""
     try:

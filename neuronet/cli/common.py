@@ -2,8 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -65,17 +64,6 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
 def refuse_existing(path: Path, force: bool) -> None:
     if path.exists() and not force:
         raise InputError(f"{path} exists; choose another name with --out, or replace it with --force")
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Yields a name to write to, which becomes `path` only if the block succeeds."""
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def check_figure(path: Path | None) -> None:

@@ -8,6 +8,7 @@ import typer
 from neuronet.cli import common, runs
 from neuronet.cli.common import option
 from neuronet.errors import InputError
+from neuronet.saving import written_whole
 
 if TYPE_CHECKING:
     from neuronet.dynamics.run import Run
@@ -85,7 +86,12 @@ def command(
         lambda: runner(network, rule or annealing(network, length), sweeps=length, seed=seed, **options)
     )
 
-    report = {"network": repr(network).strip("<>"), "rule": rule_name} | runs.run_report(run)
+    report = {"network": repr(network).strip("<>"), "rule": rule_name}
+    if file.suffix.lower() not in (".npz", ".h5", ".hdf5"):
+        report["read_as"] = (
+            "a graph to cut (J = -weights)" if is_graph else "Ising couplings J (see --matrix)"
+        )
+    report |= runs.run_report(run)
     if is_graph:
         cuts = run.network.cut(run.labels if target is None else run.best_labels)  # type: ignore[attr-defined]
         report |= {"cut": cuts, "best_cut": cuts.max()}
@@ -116,5 +122,5 @@ def _save(run: "Run", path: Path) -> None:
         name: getattr(run, name)
         for name in ("labels", "energy", "counts", "mpm", "best_labels", "best_energy")
     }
-    with path.open("wb") as file:
+    with written_whole(path) as partial, partial.open("wb") as file:
         np.savez(file, **{name: value for name, value in results.items() if value is not None})

@@ -1,5 +1,6 @@
 """`neuronet trace`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from neuronet.cli import common, runs
 from neuronet.cli.common import option
 from neuronet.errors import InputError
+from neuronet.saving import written_whole
 
 command = typer.Typer(help="Inspect, plot, export, recover or resume a trace.", rich_markup_mode=None)
 
@@ -98,7 +100,7 @@ def export(
     """Write a trace as VCD, as CSV, or for Perfetto."""
     from neuronet import checks
     from neuronet.traces import ring
-    from neuronet.traces.export import write_csv, write_vcd
+    from neuronet.traces.export import SAMPLED, write_csv, write_vcd
     from neuronet.traces.reader import read_trace
 
     suffix = checks.choice("the ending of --out", out.suffix.lower(), (".vcd", ".csv", ".json"))
@@ -108,7 +110,7 @@ def export(
         )
     common.check_outputs([out], [file])
     common.refuse_existing(out, force)
-    with read_trace(file) as whole, common.written_whole(out) as partial:
+    with read_trace(file) as whole, written_whole(out) as partial:
         trace = whole.stage(stage)
         if suffix == ".json":
             ring.export_perfetto(ring.read_timeline(file), partial)
@@ -118,6 +120,8 @@ def export(
                     write_csv(trace, text, table or ("ring" if "ring" in trace else "states"))
                 else:
                     write_vcd(trace, text, replica=replica or 0, **runs.chosen_neurons(neurons, region))
+                    if not trace.has_events:
+                        print(f"neuronet: {SAMPLED}", file=sys.stderr)
     print(out)
 
 

@@ -8,7 +8,7 @@ from neuronet import checks
 from neuronet.dynamics.rules import Gibbs, Metropolis, Rule
 from neuronet.network.ising import Spins
 from neuronet.network.lattice import Lattice
-from neuronet.network.network import Network
+from neuronet.network.network import Network, check_network
 
 
 def temperature_range(network: Network) -> tuple[float, float]:
@@ -31,6 +31,7 @@ def annealing(network: Network, sweeps: int) -> Rule:
     Two labels use Metropolis with "mostly-other" proposals: always proposing the other label anneals
     fastest, but on a ring it sends domain walls round for ever. More labels use Gibbs.
     """
+    check_network(network)
     checks.fits_in_memory("the schedule", 40 * checks.whole("sweeps", sweeps))
     hot, cold = temperature_range(network)
     # Linear cooling suits weights of one scale. Over many scales this power tends to geometric cooling.

@@ -27,7 +27,7 @@ class LimitCycle:
 
 def has_memory(setup: Setup) -> bool:
     """Whether changes in flight are part of the state that recurs. Such runs go one sweep at a time."""
-    return setup.timing.is_regular and setup.timing.longest_delay > 0
+    return setup.seeks_cycles and setup.timing.longest_delay > 0
 
 
 def _whole_state(setup: Setup, time: int, labels: Array, in_flight: Array) -> Array:
@@ -50,7 +50,7 @@ def begin_search(setup: Setup, state: State) -> None:
         state.labels.copy(),
         state.in_flight,
     )
-    if setup.timing.is_regular:
+    if setup.seeks_cycles:
         state.anchor = _whole_state(setup, state.time, state.labels, state.in_flight).copy()
         state.recent = np.stack([state.anchor] * 2, axis=1)
 
@@ -58,7 +58,7 @@ def begin_search(setup: Setup, state: State) -> None:
 def find_stops(setup: Setup, state: State, active: Array, stretch: Stretch) -> tuple[Array, Array]:
     """For each active replica: after how many of the stretch's sweeps it stops, and its period, or 0."""
     count = len(stretch.busy)
-    if not setup.timing.is_regular:
+    if not setup.seeks_cycles:
         # A quiet sweep proves nothing under random clocks, so the state itself is tested.
         fixed = ~stretch.busy[-1]
         if fixed.any():

@@ -57,7 +57,7 @@ class Loop:
             count = min(count, max(1, _MOST_LOGGED_UPDATES // state.labels.size))
         times = np.arange(state.time + 1, state.time + count + 1)
         keep = np.full(
-            count, self.events or setup.target is not None or (self.is_calm and setup.timing.is_regular)
+            count, self.events or setup.target is not None or (self.is_calm and setup.seeks_cycles)
         )
         if setup.burn_in is not None:
             keep |= times > setup.burn_in
@@ -96,7 +96,7 @@ class Loop:
         times = start + 1 + np.flatnonzero(keep[:count])
 
         moments = self._tally(stretch, active, lengths)
-        if self.is_calm and setup.timing.is_regular:
+        if self.is_calm and setup.seeks_cycles:
             stretch.labels = stretch.frames[lengths[active] - 1, np.arange(len(active))]
         state.labels[active] = stretch.labels
         frames, events = stretch.frames[: len(times)], stretch.events
@@ -173,6 +173,7 @@ def run_loop(
                 for feed in loop.feeds:
                     feed.recorder.start(setup)
                     finishing.callback(lambda recorder: recorder.finish(run), feed.recorder)
+                for feed in loop.feeds:
                     feed.send_present()
             with progress_bar("sweeps", setup.end - setup.start, progress) as show:
                 while state.time < setup.end and not state.period.all():

@@ -106,6 +106,14 @@ def values_by_sweep(name: str, value: Varying, low: float, start: int, sweeps: i
     return values[len(values) - sweeps :]
 
 
+def carried_on(value: Varying, left: int, sweeps: int) -> Varying:
+    """For a continued run: an array gives its last `left` values, and then holds the last of all."""
+    if not isinstance(value, np.ndarray) or not len(value):
+        return value
+    rest = value[-max(left, 1) :][: max(sweeps, 1)]
+    return float(rest[0]) if len(rest) == 1 else np.pad(rest, (0, sweeps - len(rest)), "edge")
+
+
 def is_constant(values: Array) -> bool:
     return values.strides == (0,) or bool((values == values[:1]).all())
 

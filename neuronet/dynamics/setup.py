@@ -13,12 +13,14 @@ from neuronet.dynamics.engines.events import EventEngine
 from neuronet.dynamics.engines.graph import GraphEngine
 from neuronet.dynamics.engines.lattice import LatticeEngine
 from neuronet.dynamics.rules import Rule
-from neuronet.dynamics.schedules import steady_from
+from neuronet.dynamics.schedules import Varying, steady_from
 from neuronet.dynamics.timings import Asynchronous, Sequential, Timing
 from neuronet.kernels.firing import GIBBS, RANDOM_BITS, Firing, Sweeps, sharpness_at
 from neuronet.kernels.random import replica_keys
 from neuronet.network.lattice import Lattice
 from neuronet.network.network import Network
+
+MAX_CYCLE_DELAY = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,7 @@ class Setup:
     replicas: int | None
     burn_in: int | None
     target: float | None
+    gain_given: Varying = 1.0
 
     @property
     def end(self) -> int:
@@ -79,6 +82,11 @@ class Setup:
         if self.rule.kind != GIBBS or self.end == self.start or self.temperature[-1] > 0:
             return None
         return self.start + max(steady_from(self.temperature), steady_from(self.gain))
+
+    @property
+    def seeks_cycles(self) -> bool:
+        """The state that must recur grows with the delay."""
+        return self.timing.is_regular and self.timing.longest_delay <= MAX_CYCLE_DELAY
 
     def carries_on(self, earlier: "Setup") -> bool:
         """Whether this applies, from its start, the unchanging map with which `earlier` ended."""

@@ -1,7 +1,10 @@
 """`simulate`: check what was asked, and hand it to the run loop."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from neuronet import checks
 from neuronet.dynamics.counters import counter_type
@@ -11,7 +14,7 @@ from neuronet.dynamics.loop import run_loop
 from neuronet.dynamics.recording import Recorder
 from neuronet.dynamics.rules import Gibbs, Rule
 from neuronet.dynamics.run import Run
-from neuronet.dynamics.schedules import Varying, is_constant, values_by_sweep
+from neuronet.dynamics.schedules import Varying, carried_on, checked, is_constant, values_by_sweep
 from neuronet.dynamics.setup import Hardware, Setup
 from neuronet.dynamics.start import starting_state
 from neuronet.dynamics.ticks import ticks_per_sweep
@@ -19,8 +22,8 @@ from neuronet.dynamics.timings import Chromatic, Timing
 from neuronet.errors import InputError
 from neuronet.kernels.events import EVENT
 from neuronet.kernels.threads import thread_count
-from neuronet.network.network import Network
-from neuronet.network.weights import LARGEST
+from neuronet.network.network import Network, check_network
+from neuronet.network.weights import LARGEST, check_scale
 
 DEFAULT_SWEEPS, MAX_SWEEPS = 100, 2**40
 
@@ -31,7 +34,7 @@ def simulate(
     timing: Timing | None = None,
     sweeps: int = DEFAULT_SWEEPS,
     *,
-    gain: Varying = 1.0,
+    gain: Varying | None = None,
     burn_in: int | None = None,
     initial: Any = "random",
     replicas: int | None = None,
@@ -45,10 +48,10 @@ def simulate(
     """Run a network for up to `sweeps` sweeps; a deterministic run stops when it settles or cycles.
 
     rule: Gibbs(1.0) by default. timing: Chromatic() by default.
-    gain: multiplies T; a number, a schedule, or one value a sweep.
+    gain: multiplies T, by default by 1; a number, a schedule, or one value a sweep.
     burn_in: switches the firing counters on after that many sweeps.
     initial: "random", "ml", an array of labels, or a run to continue. A continued run keeps that run's
-        time, and its rule, timing, seed, replicas, counters and target unless others are given.
+        time, and its rule, gain, timing, seed, counters and target unless others are given.
     replicas: a number adds a leading axis to every result.
     target: an energy; tracks each replica's best state and its first time there.
     history: keep the energy and changes of every sweep in `run.history`.
@@ -57,24 +60,36 @@ def simulate(
     progress: show a bar if the run is long and standard error is a terminal.
     hardware: supplied by a machine's `run`.
     """
-    _expect("network", network, Network, "Network.lattice(I)")
+    check_network(network)
     sweeps = checks.whole("sweeps", sweeps, 0, MAX_SWEEPS)
     earlier = initial if isinstance(initial, Run) else None
     start = earlier.state.time if earlier else 0
     if earlier:
         if replicas not in (None, earlier.replicas):
             raise InputError(f"replicas is {replicas}, but the initial run has replicas={earlier.replicas}")
-        rule, timing, replicas = rule or earlier.setup.rule, timing or earlier.setup.timing, earlier.replicas
+        before, replicas = earlier.setup, earlier.replicas
+        if before.hardware.settings and hardware is None and timing is None:
+            if not network.same_as(before.network):
+                raise InputError(
+                    "the initial run was on a machine: use its run method, or give a timing to leave it"
+                )
+            hardware = before.hardware
+        left = before.end - start
+        if rule is None and isinstance(before.rule.temperature, np.ndarray):
+            rule = replace(before.rule, temperature=carried_on(before.rule.temperature, left, sweeps))
+        rule, timing = rule or before.rule, timing or before.timing
+        gain = carried_on(before.gain_given, left, sweeps) if gain is None else gain
         seed = earlier.seed if seed is None else seed
         target = earlier.setup.target if target is None else target
+    gain = checked("gain", 1.0 if gain is None else gain, -np.inf)
     rule = Gibbs() if rule is None else rule
     timing = Chromatic() if timing is None else timing
-    _expect("rule", rule, Rule, "WinnerTakesAll(), Gibbs(1.0) or Metropolis(1.0)")
-    _expect("timing", timing, Timing, "Synchronous(), Chromatic(), Sequential() or Asynchronous()")
+    checks.instance("rule", rule, Rule, "WinnerTakesAll(), Gibbs(1.0) or Metropolis(1.0)")
+    checks.instance("timing", timing, Timing, "Synchronous(), Chromatic(), Sequential() or Asynchronous()")
     timing.check(network)
     recorders = list(record) if isinstance(record, Sequence) else [] if record is None else [record]
     for recorder in recorders:
-        _expect("record", recorder, Recorder, 'Trace("run.h5")')
+        checks.instance("record", recorder, Recorder, 'Trace("run.h5")')
     setup = Setup(
         network,
         hardware or Hardware(network),
@@ -82,20 +97,16 @@ def simulate(
         timing,
         start,
         values_by_sweep("temperature", rule.temperature, 0, start, sweeps),
-        values_by_sweep("gain", gain, -float("inf"), start, sweeps),
+        values_by_sweep("gain", gain, -np.inf, start, sweeps),
         checks.seed_or_new(seed),
         None if replicas is None else checks.whole("replicas", replicas, 1, 2**31 - 1),
         counting_from(burn_in, earlier, start + sweeps),
         None if target is None else checks.number("target", target),
+        gain,
     )
     _check_limits(setup, bool(checks.choice("history", history, (False, True))))
     keeper = HistoryRecorder(earlier.history if earlier else None) if history else None
     return run_loop(setup, starting_state(setup, initial), recorders, keeper, progress)
-
-
-def _expect(name: str, value: object, kind: type, example: str) -> None:
-    if not isinstance(value, kind):
-        raise InputError(f"{name} must be a {kind.__name__}, such as {example}, not {value!r:.80}")
 
 
 def counting_from(burn_in: int | None, earlier: Run | None, end: int) -> int | None:
@@ -126,7 +137,12 @@ def _check_limits(setup: Setup, history: bool) -> None:
     gains = setup.gain[:1] if is_constant(setup.gain) else setup.gain
     if (largest := float(abs(gains).max(initial=0))) * max(chip.reach, 1) > LARGEST:
         raise InputError(f"a gain of {largest:g} takes the potentials past {LARGEST:g}")
+    # A huge bias just forbids a label, unless the temperature is as huge.
+    if len(setup.temperature) and (net.biases.magnitude < 1 or setup.temperature[0] > LARGEST):
+        check_scale("I", 0 if net.biases.forbids else max(net.reach, net.biases.magnitude))
     per_replica = net.columns * (4 if setup.calm_from is None else 12) + 400
+    if setup.calm_from is not None and setup.seeks_cycles:
+        per_replica += 8 * net.columns * int(setup.timing.longest_delay)
     if setup.burn_in is not None:
         per_replica += neurons * counter_type(setup).itemsize
     if history and setup.calm_from is None:

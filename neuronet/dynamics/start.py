@@ -18,11 +18,10 @@ from neuronet.network.network import Network
 def starting_state(setup: Setup, initial: Any) -> State:
     chip = setup.hardware.chip
     if isinstance(initial, Run):
-        state = _continued(setup, initial)
-    else:
-        state = State.starting(starting_labels(chip, initial, setup.keys, setup.replicas))
-    refuse_forbidden(chip, state.labels)
-    return state
+        return _continued(setup, initial)
+    labels = starting_labels(chip, initial, setup.keys, setup.replicas)
+    refuse_forbidden(chip, labels)
+    return State.starting(labels)
 
 
 def starting_labels(network: Network, initial: Any, keys: Array, replicas: int | None) -> Array:
@@ -69,6 +68,17 @@ def _continued(setup: Setup, earlier: Run) -> State:
     state = earlier.state.copy()
     if state.calm_since >= 0 and not setup.carries_on(before):
         cycles.wake(before, state)
+    if not setup.timing.longest_delay:
+        state.in_flight = state.in_flight[:0]
+    chip = setup.hardware.chip
+    if chip.biases.forbids:
+        # A new clamp acts at once.
+        biases = chip.biases.unchecked.reshape(chip.K, -1)
+        clamped = np.take_along_axis(biases, state.labels, axis=0) == -np.inf
+        state.labels = np.where(clamped, first_largest(biases), state.labels)
+        state.in_flight = state.in_flight.compress(
+            ~clamped[state.in_flight["replica"], state.in_flight["column"]]
+        )
     if setup.target is None or setup.target != before.target or not setup.network.same_as(before.network):
         state.best_energy = np.empty(0)
     return state

@@ -8,6 +8,7 @@ import numpy as np
 from neuronet.checks import Array
 from neuronet.dynamics.engines.engine import no_events
 from neuronet.dynamics.engines.events import join
+from neuronet.kernels.events import EVENT
 
 
 def _unused() -> Array:
@@ -57,7 +58,11 @@ class State:
         parts: dict[str, Any] = {
             name: part.copy() if part.ndim else part.item() for name, part in arrays.items()
         }
-        return cls(**parts)
+        # A .npz file forgets that the records are aligned, which is part of their type in a kernel.
+        return cls(
+            **parts
+            | {name: parts[name].view(np.uint8).view(EVENT) for name in ("in_flight", "calm_in_flight")}
+        )
 
     def copy(self) -> "State":
         return State.from_arrays(self.arrays())

@@ -66,6 +66,12 @@ class Description(BaseModel):
         """A copy with some fields changed, and checked again."""
         return type(self)(**(dict(self) | fields))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Description) and self.to_toml() == other.to_toml()
+
+    def __hash__(self) -> int:
+        return hash(str(self.settings()))
+
     def settings(self) -> dict[str, Any]:
         """The fields as plain values, with "measured" in place of an array."""
         return {"kind": self.kind} | {

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from neuronet import checks
 from neuronet.checks import Array
 from neuronet.dynamics.start import starting_labels
 from neuronet.dynamics.timings import Asynchronous
@@ -13,14 +14,10 @@ from neuronet.hardware.machine import Chip, without_offsets
 from neuronet.network.biases import one_hot
 from neuronet.network.ising import Spins
 from neuronet.network.network import Network
-from neuronet.network.weights import Matrix, entry_rows
+from neuronet.network.weights import Matrix, entry_rows, scaled_rows, with_values
 
 if TYPE_CHECKING:
     from neuronet.hardware.analog import AnalogMachine
-
-
-def _with_values(pattern: Matrix, values: Array) -> Matrix:
-    return type(pattern)((values, pattern.indices, pattern.indptr), pattern.shape)
 
 
 class _Draws:
@@ -81,7 +78,7 @@ def _timing(machine: "AnalogMachine", draws: _Draws, network: Network) -> Asynch
         assert values is not None
         if draws.is_set("delay_spread"):
             values = values * draws.entry_factors("delay_spread", pairs)
-        delay = _with_values(pairs, values)
+        delay = with_values(pairs, values)
     rates = draws.factors("rate_spread", network.shape)
     return Asynchronous(delay / machine.update_interval, machine.clock, machine.jitter, rates)
 
@@ -93,7 +90,7 @@ def _weight_factors(machine: "AnalogMachine", draws: _Draws, couplings: Matrix) 
         pairs = np.minimum(rows, cols) * couplings.shape[0] + np.maximum(rows, cols)
         _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
         factors = factors[first[pair]]
-    return _with_values(couplings, factors)
+    return with_values(couplings, factors)
 
 
 def _stuck(machine: "AnalogMachine", draws: _Draws, network: Network) -> Array:
@@ -132,12 +129,14 @@ def draw_chip(machine: "AnalogMachine", network: Network) -> Chip:
         biases = np.where(stuck >= 0, np.where(one_hot(stuck, network.K), 0, -np.inf), biases)
     if gains is None and not draws.is_set("weight_mismatch"):
         return Chip(network.with_biases(biases), timing, None, bias_factors, None, offsets, stuck)
+    entries = network.K * int(network.degrees.sum())
+    checks.fits_in_memory(f"a chip with {entries:,} weights of its own", 70 * entries)
     couplings = network.couplings
     values = couplings.data
     if draws.is_set("weight_mismatch"):
         weight_factors = _weight_factors(machine, draws, couplings)
         values = values * weight_factors.data
     if gains is not None:
-        values = values * gains.ravel()[entry_rows(couplings) % network.columns]
-    held = network.with_couplings(_with_values(couplings, values), biases)
+        values = scaled_rows(with_values(couplings, values), gains.ravel())
+    held = network.with_couplings(with_values(couplings, values), biases)
     return Chip(held, timing, weight_factors, bias_factors, gains, offsets, stuck)

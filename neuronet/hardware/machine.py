@@ -20,7 +20,7 @@ from neuronet.dynamics.timings import Timing
 from neuronet.errors import InputError
 from neuronet.hardware.costs import Costs
 from neuronet.hardware.description import Description
-from neuronet.network.network import Network
+from neuronet.network.network import Network, check_network
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +55,7 @@ class Machine(Description):
 
     def chip(self, network: Network) -> Chip:
         """The same for every run of this machine on `network`."""
-        if not isinstance(network, Network):
-            raise InputError(f"a machine runs a Network, not a {type(network).__name__}")
+        check_network(network)
         machine, chip = network.last_chip
         if machine is not self:
             chip = self._make_chip(network)

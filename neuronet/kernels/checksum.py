@@ -1,17 +1,27 @@
-"""HDF5's Fletcher-32, for chunks that are written past its filter pipeline."""
+"""Checksums, at the speed of memory."""
 
 import numpy as np
 
 from neuronet.checks import Array
 from neuronet.kernels.compiling import kernel
 from neuronet.kernels.lanes import WIDTH, convert, load_pairs, spread, store
+from neuronet.kernels.random import word
 
 _ROWS = 256  # sums of sums of this many words still fit 32 bits
 
 
 @kernel
+def fingerprint(values: Array) -> int:
+    """Of uint32 values. Any edit or reordering changes it, but for chance."""
+    total = np.uint64(0)
+    for index in range(len(values)):
+        total += word(np.uint64(values[index]), index)
+    return int(total)
+
+
+@kernel
 def fletcher32(data: Array) -> int:
-    """Two running sums of big-endian words, in ones' complement."""
+    """HDF5's: two running sums of big-endian words, in ones' complement."""
     low = high = np.int64(0)
     lanes = np.empty((2, WIDTH), np.uint32)
     block = 2 * WIDTH * _ROWS

@@ -106,6 +106,19 @@ def _sum_inputs(drive: Array, seen: Array, graph: Fanin, layers: int, column: in
         drive[layer] = total
 
 
+@inline
+def _prefetch_wiring(graph: Fanin, layers: int, soon: int, later: int) -> None:
+    prefetch(graph.starts, later * layers)
+    prefetch(graph.starts, later * layers + layers)
+    prefetch(graph.resting, soon * layers)
+    prefetch(graph.units, soon)
+    first = graph.starts[soon * layers]
+    for entry in range(first, min(graph.starts[soon * layers + layers], first + 128) + 15, 16):
+        prefetch(graph.weights, entry)
+        prefetch(graph.columns, entry)
+        prefetch(graph.layers, entry)
+
+
 @kernel
 def run_ticks(
     grid: Grid,
@@ -131,6 +144,7 @@ def run_ticks(
     size, layers = labels.shape[1], firing.layers
     per_connection = len(delays.starts) > 0
     delayed = delays.longest > 0
+    far_flung = len(graph.weights) > 2**17  # too many for the caches
     u = np.empty(layers * WIDTH, np.float32)
     drive = np.zeros(NO_LABEL + 1, np.int32)
     view = np.empty(size if delayed else 0, np.uint8)
@@ -165,9 +179,11 @@ def run_ticks(
             for position in range(ticks.first, stop):
                 column = tick_column(row[np.uint64(position)])
                 time = tick_time(row[np.uint64(position)], sweeps.first + sweep)
-                upcoming = tick_column(row[np.uint64(min(position + 8, stop - 1))])
-                prefetch(graph.bias, upcoming * layers)
-                prefetch(graph.bias, upcoming * layers + layers - 1)
+                soon = tick_column(row[np.uint64(min(position + 6, stop - 1))])
+                prefetch(graph.bias, soon * layers)
+                prefetch(graph.bias, soon * layers + layers - 1)
+                if far_flung:
+                    _prefetch_wiring(graph, layers, soon, tick_column(row[min(position + 12, stop - 1)]))
                 if per_connection:
                     for edge in range(delays.starts[column], delays.starts[column + 1]):
                         source = delays.sources[edge]

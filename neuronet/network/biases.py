@@ -5,11 +5,12 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
+from neuronet.kernels.checksum import fingerprint
 from neuronet.kernels.threads import in_parallel, shares
 
 MAX_LAYERS = 255
 MAX_COLUMNS = 2**31 - 1
-_COPY_LIMIT = 2**25
+_COPY_LIMIT = 2**26
 
 
 class Biases:
@@ -30,27 +31,28 @@ class Biases:
         self._values.flags.writeable = False
         self.shape = given.shape
         self.forbids = self._check()
-        self._signature = self._sign() if self._borrowed else b""
+        self._signature = self._sign() if self._borrowed else []
 
     def _check(self) -> bool:
         """Returns whether any label is forbidden."""
         values = self._values
-        if not values.max() < np.inf:
+        highest, lowest = float(values.max()), float(values.min())
+        self.magnitude = max(abs(highest), abs(lowest))
+        if not highest < np.inf:
             where = np.unravel_index((values < np.inf).argmin(), values.shape)
             found = "NaN" if np.isnan(values[where]) else "+inf"
             raise InputError(
                 f"I has {found} at {list(map(int, where))}; only -inf, which forbids a label, may be"
             )
-        if values.min() > -np.inf:
+        if lowest > -np.inf:
             return False
         empty = np.argwhere(values.max(axis=0) == -np.inf)
         if len(empty):
             raise InputError(f"column {empty[0].tolist()} has no allowed label: all of its I is -inf")
         return True
 
-    def _sign(self) -> bytes:
-        bits = self._values.view(f"u{self._values.itemsize}")
-        return bytes(bits.sum(axis=-1, dtype=bits.dtype).tobytes() + bits[..., 0].tobytes())
+    def _sign(self) -> list[int]:
+        return [fingerprint(layer.ravel("K").view(np.uint32)) for layer in self._values]
 
     @property
     def values(self) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.network.network import Network
+from neuronet.network.network import Network, check_network
 
 MAX_STATES = 2**22
 
@@ -64,6 +64,7 @@ def is_enumerable(network: Network) -> bool:
 
 def exact(network: Network, temperature: float = 1.0) -> Exact:
     """Enumerate a network of up to 2**22 states. At temperature 0 the ground states share the law."""
+    check_network(network)
     temperature = checks.number("temperature", temperature, 0)
     layers, columns = network.K, network.columns
     if not is_enumerable(network):

@@ -50,12 +50,21 @@ class Spins(Network):
     def _senders(self) -> tuple[Array, Array]:
         return self.J.indices.astype(np.uint32), np.ones(self.J.nnz, np.uint8)
 
+    def cut(self, labels: Any) -> Any:
+        """The weight of the edges that `labels` cuts, in the graph whose weights are -J."""
+        labels = self.check_labels("labels", labels)
+        sides = labels.reshape(-1, self.columns).T.astype(np.float64)
+        return 0 - (sides * (self.J @ (1 - sides))).sum(axis=0).reshape(labels.shape[: -len(self.shape)])[()]
+
     def integer_weights(self) -> IntegerWeights:
         """Only the difference of a column's two potentials matters, so layer 1 takes all of it: 2 J s."""
-        size, rows = self.columns, weights.entry_rows(self.J)
-        values, units = weights.to_integers(self.J, size)
-        resting = np.append(np.zeros(size), -np.bincount(rows, values, size)).astype(np.int32)
-        return IntegerWeights(1, rows + size, self.J.indices + size, 2 * values, resting, 2 * units)
+        from scipy import sparse
+
+        J, units = weights.to_integers(self.J, self.columns)
+        resting = np.append(np.zeros(self.columns), -J.sum(axis=1)).astype(np.int32)
+        starts = np.append(np.zeros(self.columns, J.indptr.dtype), J.indptr)
+        matrix = sparse.csr_array((2 * J.data, J.indices + self.columns, starts), (2 * self.columns,) * 2)
+        return IntegerWeights(1, matrix, resting, 2 * units)
 
 
 class Ising(Spins):
@@ -72,19 +81,16 @@ class Ising(Spins):
         self.h = field if field.ndim else np.full(size, field)
         self.h.flags.writeable = False
         self.offset = checks.number("offset", offset)
-        super().__init__(J, np.stack([-self.h, self.h]) - self.offset / max(size, 1))
         skew = J - J.T
-        if (uneven := abs(skew.data) > 1e-12 * abs(J.data).max(initial=0)).any():
+        if (uneven := abs(skew.data) > 1e-6 * abs(J.data).max(initial=0)).any():
             i, j = weights.first_entry(skew, uneven)
             raise InputError(
                 f"J must be symmetric, but J[{i}, {j}] is {J[i, j]} and J[{j}, {i}] is {J[j, i]}"
             )
-
-    def cut(self, labels: Any) -> Any:
-        """The weight of the edges that `labels` cuts, in the graph whose weights are -J."""
-        spins = 2.0 * self.check_labels("labels", labels) - 1
-        field = np.tensordot(spins, self.h, self.h.ndim)
-        return (-self.J.sum() / 2 - (self.energy(labels) - self.offset + field)) / 2
+        # Rounding, in float32 say, is forgiven.
+        super().__init__(
+            J - skew / 2 if skew.nnz else J, np.stack([-self.h, self.h]) - self.offset / max(size, 1)
+        )
 
 
 def from_bqm(bqm: Any) -> Ising:

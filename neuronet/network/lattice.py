@@ -38,8 +38,19 @@ class Lattice(Network):
 
     @cached_property
     def T(self) -> Matrix:
-        checks.fits_in_memory("this lattice's T", 40 * self.order * 4 * self.K * self.columns)
-        return weights.frozen(self.inputs(np.arange(self.K * self.columns)))
+        from scipy import sparse
+
+        checks.fits_in_memory("this lattice's T", 4 * self.order * self.columns * (16 * self.K + 40))
+        layer, entries = self.sources, self.K * self.sources.nnz
+        layers = np.arange(
+            self.K, dtype=np.int32 if max(entries, self.K * self.columns) < 2**31 else np.int64
+        )[:, None]
+        indices = layer.indices.astype(layers.dtype) + layers * self.columns
+        starts = np.append(
+            layer.indptr[:-1].astype(layers.dtype) + layers * layer.nnz, layers.dtype.type(entries)
+        )
+        shape = (self.K * self.columns,) * 2
+        return weights.frozen(sparse.csr_array((np.full(entries, self.beta), indices.ravel(), starts), shape))
 
     def inputs(self, neurons: Array) -> Matrix:
         return self._neighbours(neurons, self.K) * self.beta

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from neuronet.network.penalty import Penalty
 
 
+def check_network(network: object) -> None:
+    checks.instance("network", network, Network, "Network.lattice(I) or Network(T, I)")
+
+
 class Network:
     """K layers of binary neurons, with exactly one on in each column.
 
@@ -33,7 +37,7 @@ class Network:
     def __init__(self, T: Any, I: Any) -> None:
         self._set_biases(I)
         self._stored = weights.square_matrix("T", T, self.K * self.columns, "neuron of I")
-        inside = weights.entry_rows(self._stored) % self.columns == self._stored.indices % self.columns
+        inside = self._receivers() == self._senders[0]
         if inside.any():
             raise InputError(
                 f"T{weights.first_entry(self._stored, inside)} joins neurons of the same column, "
@@ -150,13 +154,18 @@ class Network:
 
     @cached_property
     def _senders(self) -> tuple[Array, Array]:
-        layers, columns = np.divmod(self._stored.indices, self.columns)
-        return columns.astype(np.uint32), layers.astype(np.uint8)
+        """The column and the layer that each stored weight comes from."""
+        return weights.split_neurons(self._stored.indices, self.columns)
+
+    def _receivers(self) -> Array:
+        """The column that each stored weight goes to."""
+        columns = np.resize(np.arange(self.columns, dtype=np.uint32), self._stored.shape[0])
+        return np.repeat(columns, np.diff(self._stored.indptr))
 
     @cached_property
     def reach(self) -> float:
         """The largest sum of |T| into one neuron."""
-        return float(abs(self._stored).sum(axis=1).max())
+        return float(weights.row_reach(self._stored).max())
 
     @property
     def operations(self) -> int:
@@ -168,7 +177,7 @@ class Network:
         """Which columns feed which: row i is True at each column that column i hears."""
         from scipy import sparse
 
-        ends = (weights.entry_rows(self._stored) % self.columns, self._stored.indices % self.columns)
+        ends = (self._receivers().view(np.int32), self._senders[0].view(np.int32))
         return weights.frozen(sparse.csr_array((np.ones(len(ends[0]), bool), ends), (self.columns,) * 2))
 
     @property
@@ -193,9 +202,8 @@ class Network:
         return min(tries, key=lambda colours: int(colours.max()))
 
     def integer_weights(self) -> IntegerWeights:
-        values, units = weights.to_integers(self.T, self.columns)
-        resting = np.zeros(self.K * self.columns, np.int32)
-        return IntegerWeights(0, weights.entry_rows(self.T), self.T.indices, values, resting, units)
+        matrix, units = weights.to_integers(self.T, self.columns)
+        return IntegerWeights(0, matrix, np.zeros(self.K * self.columns, np.int32), units)
 
     def same_as(self, other: "Network") -> bool:
         return self is other or (

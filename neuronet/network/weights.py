@@ -30,6 +30,10 @@ def square_matrix(name: str, values: Any, size: int | None = None, of: str = "")
     matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
+    if max(matrix.nnz, *matrix.shape) < 2**31:
+        matrix.indices, matrix.indptr = (
+            part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr)
+        )
     if (wrong := ~np.isfinite(matrix.data)).any():
         found = "NaN" if np.isnan(matrix.data[wrong][0]) else matrix.data[wrong][0]
         raise InputError(f"{name} has {found} at {first_entry(matrix, wrong)}; it must be finite")
@@ -64,27 +68,48 @@ def check_scale(name: str, reach: float) -> None:
         )
 
 
+def with_values(pattern: Matrix, values: Array) -> Matrix:
+    """Other values at the same entries. The indices are shared."""
+    return type(pattern)((values, pattern.indices, pattern.indptr), pattern.shape)
+
+
+def row_reach(matrix: Matrix) -> Array:
+    reach: Array = with_values(matrix, abs(matrix.data)) @ np.ones(matrix.shape[1])
+    return reach
+
+
+def scaled_rows(matrix: Matrix, factors: Array) -> Array:
+    """The entries, each times the factor of the column that receives it."""
+    values = np.repeat(np.tile(factors, matrix.shape[0] // len(factors)), np.diff(matrix.indptr))
+    values *= matrix.data
+    return values
+
+
 @dataclass(frozen=True)
 class IntegerWeights:
-    """A neuron's input is `units[its column] * (resting[it] + the weights from the neurons that are on)`."""
+    """The neurons' inputs are `units[their column] * (resting + matrix @ V)`."""
 
     first_layer: int
-    receivers: Array
-    senders: Array
-    weights: Array
+    matrix: Matrix
     resting: Array
     units: Array
 
 
-def to_integers(matrix: Matrix, columns: int) -> tuple[Array, Array]:
-    """The entries as int32, and each receiving column's unit, a power of two.
+def to_integers(matrix: Matrix, columns: int) -> tuple[Matrix, Array]:
+    """The matrix in int32, and each receiving column's unit, a power of two.
 
     A row's sum stays below 2**29 units and has at least 24 bits. Columns of like scale share one unit,
     so that a symmetric matrix stays symmetric.
     """
-    reach = abs(matrix).sum(axis=1).reshape(-1, columns).max(axis=0)
+    reach = row_reach(matrix).reshape(-1, columns).max(axis=0)
     exponents = np.frexp(np.maximum(reach, SMALLEST))[1]
     exponents += (exponents.max() - exponents) % 5
     units = np.ldexp(1.0, exponents - 29)
-    scale = np.repeat(np.tile(1 / units, matrix.shape[0] // columns), np.diff(matrix.indptr))
-    return np.rint(matrix.data * scale).astype(np.int32), units.astype(np.float32)
+    values = scaled_rows(matrix, 1 / units)
+    return with_values(matrix, np.rint(values, out=values).astype(np.int32)), units.astype(np.float32)
+
+
+def split_neurons(neurons: Array, columns: int) -> tuple[Array, Array]:
+    """Their columns and layers, in the kernels' types."""
+    layers = neurons // columns
+    return (neurons - layers * columns).astype(np.uint32), layers.astype(np.uint8)

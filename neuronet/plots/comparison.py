@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from neuronet.studies.comparison import Comparison
 
-_SOLVING = ("best_energy", "success_probability", "joules")
+_SOLVING = ("final_energy", "success_probability", "joules")
 _SAMPLING = ("total_variation", "neighbour_correlation", "effective_samples_per_second", "joules")
 
 

@@ -17,14 +17,13 @@ from neuronet.errors import InputError
 from neuronet.hardware.files import network_machine
 from neuronet.hardware.machine import Machine
 from neuronet.network.exact import Exact, exact, is_enumerable
-from neuronet.network.network import Network
+from neuronet.network.network import Network, check_network
 from neuronet.studies import metrics
 from neuronet.studies.metrics import Estimate, mean_with_interval
 from neuronet.traces.memory import Recording
 
 _MOST_SAMPLES, _SAMPLE_BYTES = 10_000, 2**26
 _BURN_IN = 0.2
-_NEVER = -1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +80,10 @@ def _named(machines: Any) -> dict[str, Machine]:
 
 def _solving(run: Run, target: float, duration: float) -> dict[str, Estimate]:
     costs = run.costs
-    success = metrics.success_probability(int(reaches(run.best_energy, target).sum()), len(run.energy))
+    success = metrics.success_probability(int(reaches(run.energy, target).sum()), len(run.energy))
     found = {
         "sweeps": run.sweeps,
         "final_energy": run.energy,
-        "best_energy": run.best_energy,
         "joules": costs.joules,
     }
     if costs.cycles is not None:
@@ -143,8 +141,9 @@ def compare(
     rule: by default each machine anneals over its own number of sweeps. A rule at one temperature above 0
         also gets the sampling metrics, from all but the first fifth of each run.
     duration: by default 1,000 sweeps of the fastest machine, or 20 of the slowest if that is longer.
-    target: the energy that counts as success. By default the exact lowest, or else the lowest found.
+    target: a run that ends at or below it is a success. By default the exact or the lowest found minimum.
     """
+    check_network(network)
     named, seed, seeds = _named(machines), checks.seed_or_new(seed), checks.whole("seeds", seeds, 1)
     paces = {name: machine.seconds_per_sweep(network) for name, machine in named.items()}
     if duration is None:
@@ -167,7 +166,6 @@ def compare(
         # An odd stride keeps both halves of an oscillation of period 2.
         recording = Recording(-(-sweeps // rows) | 1)
         options = {
-            "target": _NEVER if target is None else target,
             "history": temperature > 0,
             "progress": progress,
         }
@@ -183,7 +181,7 @@ def compare(
         sampled[name] = _sampling(run, recording, law, paces[name]) if temperature else {}
         curves[name] = (recording.time * paces[name], recording.energy.T)
     if target is None:
-        target = float(min(run.best_energy.min() for run in runs.values()))
+        target = float(min(run.energy.min() for run in runs.values()))
     found = {
         name: _solving(run, target, lengths[name] * paces[name]) | sampled[name] for name, run in runs.items()
     }

@@ -84,6 +84,7 @@ def read_setup(
         settings["replicas"],
         settings["burn_in"],
         settings["target"],
+        gain,
     )
 
 

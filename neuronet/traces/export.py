@@ -16,6 +16,7 @@ from neuronet.traces.reader import TraceReader
 from neuronet.traces.selection import choose_neurons, columns_of
 
 MAX_SIGNALS = 100_000
+SAMPLED = "the trace has no events, so the waveforms show only its stored states"
 CSV_TABLES = ("states", "labels", "events", "neurons", "automata", "ring")
 
 
@@ -68,7 +69,13 @@ def write_vcd(
         else {}
     )
     times = trace.rows("states/time")
-    writer = VCDWriter(file, timescale, date="", init_timestamp=round(times[0] * ticks))
+    writer = VCDWriter(
+        file,
+        timescale,
+        date="",
+        comment="" if trace.has_events else SAMPLED,
+        init_timestamp=round(times[0] * ticks),
+    )
     buses: dict[int, Any] = {}
     wires: dict[int, dict[int, Any]] = {}
     reals = {}

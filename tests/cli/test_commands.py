@@ -97,7 +97,7 @@ def test_a_raps_trace(neuronet):
 
 
 def test_ctrl_c_saves_a_trace_that_resumes(neuronet, tmp_path):
-    line = "run net.npz --sweeps 1500000 --seed 0 --json"
+    line = "run net.npz --delay 0.5 --sweeps 600000 --seed 0 --json"
     whole = json.loads(neuronet(line)[1])
     command = [sys.executable, "-m", "neuronet", *line.split(), "--trace", "cut.h5", "--every", "100000"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
@@ -109,7 +109,10 @@ def test_ctrl_c_saves_a_trace_that_resumes(neuronet, tmp_path):
         "interrupted",
     ) and "trace resume" in errors
     assert "interrupted" in neuronet("trace recover cut.h5 --out copy.h5")[1]
-    assert json.loads(neuronet("trace resume cut.h5 --out rest.h5 --json")[1])["energy"] == whole["energy"]
+    resumed = subprocess.check_output(
+        [*command[:3], "trace", "resume", "cut.h5", "--out", "rest.h5", "--json"]
+    )
+    assert json.loads(resumed)["energy"] == whole["energy"]
 
 
 @pytest.mark.parametrize(

@@ -142,3 +142,28 @@ def test_a_large_run_keeps_one_copy_of_I(dtype):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2.2 * 4 * I.size
+
+
+def test_a_continued_run_keeps_its_gain_and_does_not_reheat():
+    net, cooling = lattice((3, 9, 9)), [3, 2, 1, 0.5]
+    whole = nn.simulate(net, nn.Gibbs(cooling + [0.5] * 4), sweeps=8, gain=nn.Linear(0, 2, 8), seed=0)
+    first = nn.simulate(net, nn.Gibbs(cooling), sweeps=4, gain=nn.Linear(0, 2, 8), seed=0)
+    assert_same_run(nn.simulate(net, sweeps=4, initial=first), whole)
+
+
+def test_a_clamp_acts_on_a_continued_run_under_another_timing():
+    first = nn.simulate(lattice(), nn.Gibbs(9), nn.Asynchronous(2), replicas=9, seed=0)
+    probe = nn.Probe([(1, 1, 0)])
+    nn.simulate(clamped(), timing=nn.Chromatic(), sweeps=2, initial=first, record=probe)
+    assert probe.V.all()
+
+
+def test_a_delay_longer_than_the_run_costs_nothing():
+    run = nn.simulate(lattice(), nn.WinnerTakesAll(), nn.Asynchronous(1e10, "periodic"), 20, seed=0)
+    assert run.stop_reason == "sweeps" and len(run.state.in_flight) == run.changes > 0
+
+
+@pytest.mark.parametrize("scale", [1e-40, 1e39])
+def test_biases_past_float32_are_refused(scale):
+    with pytest.raises(nn.InputError, match="rescale"):
+        nn.simulate(nn.Network(np.zeros((2, 2)), [[0], [scale]]), nn.Gibbs(scale))

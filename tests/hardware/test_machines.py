@@ -204,3 +204,22 @@ def test_a_bad_machine_file_is_named_with_its_key(tmp_path, text, cause):
     (tmp_path / "mine.toml").write_text(text + "\n")
     with pytest.raises(nn.InputError, match=f"mine.toml: .*{cause}"):
         nn.load_machine(tmp_path / "mine.toml")
+
+
+def test_a_continued_run_stays_on_its_machine():
+    net, machine = spin_glass(0, 20), nn.AnalogMachine(weight_mismatch=0.5, stuck=0.5)
+    first = machine.run(net, sweeps=10, seed=0)
+    assert_same_run(nn.simulate(net, sweeps=10, initial=first), machine.run(net, sweeps=20, seed=0))
+    with pytest.raises(nn.InputError, match="was on a machine"):
+        nn.simulate(spin_glass(1, 20), initial=first)
+
+
+def test_running_a_chips_network_by_itself_leaves_the_machine_as_it_was():
+    net, machine = spin_glass(0, 30), nn.DigitalMachine(weight_bits=2)
+    nn.simulate(machine.chip(net).network, sweeps=1)
+    assert_same_run(machine.run(net, seed=0), machine.run(spin_glass(0, 30), seed=0))
+
+
+def test_a_machine_file_from_windows(tmp_path):
+    (tmp_path / "mine.toml").write_bytes(b'\xef\xbb\xbfkind = "analog"\r\nrate_spread = [0.1, 0]\r\n')
+    assert nn.load_machine(tmp_path / "mine.toml") == nn.AnalogMachine(rate_spread=np.array([0.1, 0]))

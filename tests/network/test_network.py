@@ -110,8 +110,8 @@ def test_a_network_and_the_callers_arrays_leave_each_other_alone():
 
 
 def test_a_borrowed_I_that_changes_is_noticed():
-    I = np.zeros((2, 2048, 1025))
+    I = np.zeros((2, 2048, 2049))
     net = nn.Network.lattice(I)
-    I[1, 7, 9] = 1
+    I[1, 7, :128] = 16
     with pytest.raises(nn.InputError, match="I was changed"):
         nn.simulate(net)

@@ -57,6 +57,6 @@ def test_a_comparison_gives_equal_time_and_finds_the_synchronous_fault():
 
 
 def test_by_default_a_comparison_anneals_to_the_exact_minimum():
-    found = nn.compare(net := spin_glass(0, 14), seed=0)
+    found = nn.compare(net := spin_glass(0, 14), seeds=100, seed=0)
     assert (found.target, found.target_source) == (nn.exact(net).ground_energy, "exact")
-    assert all(machine["success_probability"].value > 0.8 for machine in found.metrics.values())
+    assert all(machine["success_probability"].low > 0.5 for machine in found.metrics.values())

@@ -68,3 +68,12 @@ def test_a_bad_archive_is_named(tmp_path, arrays, cause):
     np.savez(tmp_path / "net.npz", **arrays)
     with pytest.raises(nn.InputError, match=f"net.npz: .*{cause}"):
         nn.load_network(tmp_path / "net.npz")
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [("symmetric\n2 2 2\n2 1\n1 2", "twice"), ("general\n2 2 1\n2 1", "triangle")]
+)
+def test_an_ambiguous_matrix_is_refused(tmp_path, kind, cause):
+    (tmp_path / "graph.mtx").write_text(f"%%MatrixMarket matrix coordinate pattern {kind}\n")
+    with pytest.raises(nn.InputError, match=cause):
+        nn.load_network(tmp_path / "graph.mtx")

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 def test_version_1_opens_whole_and_resumes(tmp_path):
     with nn.read_trace(ROOT / "traces/sample-v1.h5") as trace:
         assert (trace.status, trace.seed, trace.time.tolist()) == ("finished", 0, [0, 5, 10, 15, 20])
-        assert (trace.network.I == np.random.default_rng(0).integers(-32, 33, (3, 6, 8)) / 64).all()
+        assert (np.random.default_rng(0).integers(-32, 33, (3, 6, 8)) / 64 == trace.network.I).all()
         assert (trace.network.energy(trace.labels[:]) == trace.energy).all()
         assert (trace.state_at(20 - 1e-9) == trace.result["labels"]).all()
         assert (trace.result["counts"].sum(axis=0) == 10).all() and not trace.chip.same_as(trace.network)

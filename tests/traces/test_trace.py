@@ -170,6 +170,8 @@ def test_a_file_is_replaced_only_by_force_and_only_by_a_run_that_starts(path):
         nn.simulate(lattice(), record=nn.Trace(path))
     with pytest.raises(nn.InputError, match="no neuron"):
         nn.simulate(lattice(), record=nn.Trace(path, neurons=[(9, 9, 9)], force=True))
+    with pytest.raises(nn.InputError, match="no neuron"):
+        nn.simulate(lattice(), record=[nn.Trace(path, force=True), nn.Probe([(9, 9, 9)])])
     assert path.read_text() == "precious"
     nn.simulate(lattice(), record=nn.Trace(path, force=True))
     assert h5py.is_hdf5(path)

@@ -14,7 +14,7 @@ from neuronet.kernels.lattice import Grid
 from neuronet.kernels.threads import in_parallel, shares
 from neuronet.network.biases import narrow
 from neuronet.network.lattice import Lattice
-from neuronet.network.weights import entry_rows
+from neuronet.network.weights import entry_rows, split_neurons
 
 _NOT_A_LATTICE = Grid(0, 0, 0, False, 0.0)
 _TICKS_AT_ONCE = 2**18
@@ -34,19 +34,12 @@ class EventEngine(Engine):
         if isinstance(net, Lattice):
             kinds = (np.int64, np.uint32, np.uint8, np.int32, np.int32, np.float32)
             return Fanin(bias.ravel(), *(np.empty(0, kind) for kind in kinds))
-        from scipy import sparse
-
         wiring = net.integer_weights()
-        layers, columns = np.divmod(wiring.receivers, net.columns)
-        inputs = sparse.csr_array(
-            (wiring.weights, (columns * net.K + layers, wiring.senders)), (bias.size,) * 2
-        )
-        layers, columns = np.divmod(inputs.indices, net.columns)
+        inputs = wiring.matrix[np.arange(bias.size).reshape(net.K, -1).T.ravel()]
         return Fanin(
             bias.ravel(),
             inputs.indptr.astype(np.int64),
-            columns.astype(np.uint32),
-            layers.astype(np.uint8),
+            *split_neurons(inputs.indices, net.columns),
             inputs.data,
             wiring.resting.reshape(net.K, -1).T.flatten(),
             wiring.units,

@@ -21,8 +21,6 @@ def depth_for(replicas: int) -> int:
 
 class GraphEngine(Engine):
     def _fanout(self) -> Fanout:
-        from scipy import sparse
-
         net = self.network
         if isinstance(self.timing, Sequential):
             touching = net.touching
@@ -32,8 +30,9 @@ class GraphEngine(Engine):
         neurons = (np.arange(net.K)[:, None] * net.columns + columns).ravel()
         places = np.argsort(neurons).astype(np.int32)
         wiring = net.integer_weights()
-        pairs = (places[wiring.senders], places[wiring.receivers])
-        outputs = sparse.csr_array((wiring.weights, pairs), (len(neurons),) * 2)
+        outputs = wiring.matrix[neurons]
+        outputs.indices = places[outputs.indices].astype(outputs.indptr.dtype, copy=False)
+        outputs = outputs.tocsc()
         bias = np.empty((net.K, net.columns), np.float32)
         narrow(net.biases.unchecked.reshape(bias.shape), bias)
         return Fanout(
@@ -50,7 +49,8 @@ class GraphEngine(Engine):
 
     def advance(self, sweeps: Sweeps, keys: Array, labels: Array, in_flight: Array, events: bool) -> Stretch:
         stretch = Stretch.blank(sweeps, labels)
-        graph, keys = self.prepared(type(self.timing).__name__, self._fanout), padded(keys)
+        layout = type(self.timing).__name__ + ("" if self.design is self.network else " as designed")
+        graph, keys = self.prepared(layout, self._fanout), padded(keys)
         depth = depth_for(len(labels))
         outputs = (stretch.labels, stretch.frames, stretch.tally)
 
