@@ -57,7 +57,8 @@ def command(
         table = scan(loaded, seed=seed, out=out, workers=workers, scheduler=scheduler, force=force)
     except Interrupted as stop:
         table, status = stop.run, 130
-        print(f"neuronet: {stop}; the same command goes on from there", file=sys.stderr)
+        again = "the same command without --force" if force else "the same command"
+        print(f"neuronet: {stop}; {again} goes on from there", file=sys.stderr)
     # A CSV file that is newer than the table is complete, and may have the user's own changes.
     if not csv.exists() or csv.stat().st_mtime_ns <= out.stat().st_mtime_ns:
         table.to_csv(csv, force=True)

@@ -40,8 +40,8 @@ def error_bars(table: Table, y: str | Sequence[str] | None = None, x: str | None
     return figure
 
 
-def draw(axes: Axes, table: Table, y: str, x: str | None = None) -> None:
-    """One panel of `error_bars`, with its lines labelled for a legend."""
+def draw(axes: Axes, table: Table, y: str, x: str | None = None, label: str | None = None) -> None:
+    """One panel of `error_bars`, with its lines labelled for a legend: `label`, then their settings."""
     points = list(table.points())
     value, low, high = (np.where(np.isfinite(part), part, np.nan).ravel() for part in table.mean(y))
     counts = {name: len(set(table[name].tolist())) for name in points[0] if name != "point"}
@@ -51,7 +51,7 @@ def draw(axes: Axes, table: Table, y: str, x: str | None = None) -> None:
         others = (
             f"{name} = {shown_coordinate(point[name])}" for name in counts if name != x and counts[name] > 1
         )
-        lines.setdefault(", ".join(others), []).append(index)
+        lines.setdefault(", ".join(filter(None, [label, *others])), []).append(index)
     places = np.array([point.get(x, "all runs") for point in points])
     is_numeric = places.dtype.kind in "if"
     if not is_numeric:
@@ -59,13 +59,13 @@ def draw(axes: Axes, table: Table, y: str, x: str | None = None) -> None:
         places = np.array([names[name] for name in places.tolist()])
         axes.set_xticks(range(len(names)), map(str, names), rotation=20, ha="right", parse_math=False)
         axes.margins(x=0.15)
-    for number, (label, members) in enumerate(list(lines.items())[:_MOST_LINES]):
+    for number, (legend, members) in enumerate(list(lines.items())[:_MOST_LINES]):
         at = np.array(members)[np.argsort(places[members])]
         style = "os^"[number // 10] + "-" * is_numeric
         margins = value[at] - low[at], high[at] - value[at]
         every = 1 + len(at) // _MOST_BARS
         axes.errorbar(
-            places[at], value[at], margins, fmt=style, ms=3.5, capsize=2, errorevery=every, label=label
+            places[at], value[at], margins, fmt=style, ms=3.5, capsize=2, errorevery=every, label=legend
         )
     if is_numeric:
         _scale(axes, places)

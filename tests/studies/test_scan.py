@@ -123,7 +123,7 @@ def test_a_fingerprint_follows_what_a_function_reads_and_nothing_else():
             neuronet.simulate(names["net"], sweeps=1)
         return fingerprint(names["f"])
 
-    assert of() == of(padding="# a comment\nunused = 1\n") == of(used=True)
+    assert of() == of(padding="# a comment\nbeta = 1\n") == of(used=True)
     assert len({of(), of(beta=0.6), of(factor=3)}) == 3
 
 

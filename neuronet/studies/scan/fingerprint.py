@@ -3,6 +3,7 @@
 A pickle will not do: it holds line numbers, caches and the order of sets, and names imported code only.
 """
 
+import dis
 import hashlib
 import site
 import sys
@@ -74,19 +75,22 @@ def _parts(value: Any) -> list[Any]:
     return [type(value), *_state(value)]
 
 
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(
-        *(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType))
+def _names(code: CodeType, *operations: str) -> set[str]:
+    """The names that these operations take, in `code` and in the functions that it defines."""
+    names = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
+    return names.union(
+        *(_names(inner, *operations) for inner in code.co_consts if isinstance(inner, CodeType))
     )
 
 
 def _function_parts(function: FunctionType) -> list[Any]:
     """Its code, and the variables that it reads: its own module's, and those of the user's other modules."""
-    names = _names(function.__code__)
+    names = _names(function.__code__, "LOAD_GLOBAL", "LOAD_NAME")
+    attributes = _names(function.__code__, "LOAD_ATTR", "LOAD_METHOD")
     cells = [cell.cell_contents for cell in function.__closure__ or () if cell != type(cell)()]
     read = {name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())}
     members = [
-        {name: vars(module)[name] for name in names & vars(module).keys()}
+        {name: vars(module)[name] for name in attributes & vars(module).keys()}
         for module in (*read.values(), *cells)
         if isinstance(module, ModuleType) and is_users_module(module.__name__)
     ]

@@ -95,21 +95,13 @@ def _labels(values: list[Any]) -> Array:
     """Numbers and switches as they are, and anything else as text that tells the values apart."""
     if all(isinstance(value, int | float) for value in values) and np.array(values).dtype.kind in "bif":
         return np.array(values)
-    texts = [
-        value if isinstance(value, str) else " ".join(str(getattr(value, "__name__", value)).split())
-        for value in values
-    ]
-    if any(len(text) > 80 for text in texts) or any(map(_is_opaque, values)):
-        order = {id(value): None for value in values}
-        numbers = {key: number for number, key in enumerate(order)}
-        texts = [
-            text if isinstance(value, str) else f"{type(value).__name__} {numbers[id(value)]}"
-            for text, value in zip(texts, values, strict=True)
-        ]
-    return np.array([text.replace("\0", " ") for text in texts], object)
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(map(id, values)))}
+    return np.array([_label(value, numbers[id(value)]).replace("\0", " ") for value in values], object)
 
 
-def _is_opaque(value: Any) -> bool:
-    """Whether its text may be the same as that of another value, or change from one process to the next."""
-    named = getattr(value, "__name__", "<").isidentifier()
-    return not (named or isinstance(value, str | int | float | list | tuple | dict | None))
+def _label(value: Any, number: int) -> str:
+    if isinstance(value, str):
+        return value
+    text = " ".join(str(getattr(value, "__name__", value)).split())
+    # Text such as <lambda> or <Lattice: ...> may be the same for different values.
+    return f"{type(value).__name__} {number}" if len(text) > 80 or "<" in text else text
