@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
 from typing import Any
 
 import loky
@@ -42,7 +43,9 @@ class ThisProcess(Pool):
 
 def _start_worker(parent: int, packed: bytes) -> None:
     def follow_parent() -> None:
-        psutil.Process(parent).wait()
+        # The scan may have died while this worker was starting.
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
         os._exit(1)
 
     # The scan handles Ctrl-C, and if it is killed its workers must not stay behind.
