@@ -21,6 +21,7 @@ from neuronet.kernels.lanes import (
     load_pairs,
     mask_bits,
     multiply_add,
+    prefetch,
     spread,
     store,
     where,
@@ -165,11 +166,16 @@ def sweep_lattice(
                         parity = kind & 1
                         first = half - 1 if kind == SEAM else 0
                         stop = (cols + 1 - parity) // 2 - (has_seam and kind == EVEN)
+                        # The half row that comes next, to fetch from memory meanwhile.
+                        skip = 0 if clocking.together else 2 * (parity == grid.order - 1)
+                        upcoming = (2 * y + parity + 1 + skip) * firing.layers * half
                         for x in range(first, stop, WIDTH):
                             col = 2 * x + parity
                             left = source + col
                             around = (left + up * pitch, left + row * pitch, left + down * pitch)
                             at = (2 * y + parity) * firing.layers * half + x
+                            for line in range(2 * firing.layers):
+                                prefetch(bias, upcoming + x * firing.layers + line * WIDTH // 2)
                             top = _gather(u, cells, around, bias, at, grid, firing.layers, weight)
                             old = convert(_labels_at(cells, around[1]), np.int32)
                             bits = lane_steps
