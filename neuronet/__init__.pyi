@@ -33,6 +33,7 @@ from .studies import metrics as metrics
 from .studies.comparison import compare as compare
 from .studies.network_files import load_network as load_network
 from .studies.resume import resume as resume
+from .studies.scan import read_scan as read_scan
 from .studies.scan import scan as scan
 from .texture.mosaics import mosaic as mosaic
 from .texture.segmentation import segment as segment

@@ -1,5 +1,6 @@
 """Argument checks whose messages name the argument, the value and what is allowed."""
 
+import difflib
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
@@ -48,6 +49,14 @@ def choice(name: str, value: Option, allowed: Collection[object]) -> Option:
     if not isinstance(value, str | Integral | np.bool_) or value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
     return value
+
+
+def known_keys(where: str, keys: Collection[str], allowed: Collection[str]) -> None:
+    for key in keys:
+        if key not in allowed:
+            close = difflib.get_close_matches(key, allowed, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else f"its keys are {', '.join(allowed)}"
+            raise InputError(f"{where} has no key {key!r}; {hint}")
 
 
 def instance(name: str, value: object, kind: type, example: str) -> None:

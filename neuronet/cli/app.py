@@ -1,13 +1,11 @@
 """The `neuronet` command."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import pairwise
 
 import typer
 
-from neuronet.cli import trace
+from neuronet.cli import compare, demo, machine, paper, rap, run, scan, segment, trace
 from neuronet.errors import NeuronetError
 
 app = typer.Typer(
@@ -16,9 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for name in ("demo", "run", "compare", "segment", "paper", "rap", "machine", "scan"):
-    if find_spec(f"neuronet.cli.{name}"):
-        app.command(name)(import_module(f"neuronet.cli.{name}").command)
+for module in (demo, run, compare, segment, paper, rap, machine, scan):
+    app.command(module.__name__.rpartition(".")[2])(module.command)
 app.add_typer(trace.command, name="trace")
 
 

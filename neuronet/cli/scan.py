@@ -98,7 +98,6 @@ def _shown_results(study: "Study", table: "Table") -> list[str]:
 def _print_means(table: "Table", names: list[str]) -> None:
     import numpy as np
 
-    from neuronet.studies.comparison import _shown
     from neuronet.studies.metrics import Estimate
     from neuronet.studies.scan.table import shown_coordinate
 
@@ -109,7 +108,7 @@ def _print_means(table: "Table", names: list[str]) -> None:
     common.print_table(
         [*points[0], *names],
         (
-            [*map(shown_coordinate, point.values()), *(_shown(Estimate(*mean[:, row])) for mean in means)]
+            [*map(shown_coordinate, point.values()), *(str(Estimate(*mean[:, row])) for mean in means)]
             for row, point in enumerate(points[:_MOST_ROWS])
         ),
     )

@@ -1,6 +1,5 @@
 """What all machine descriptions share: checked fields that carry their unit and their source."""
 
-import difflib
 import json
 import reprlib
 import textwrap
@@ -9,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self, cast
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from neuronet import checks
 from neuronet.errors import InputError
 
 Source = Literal["published", "assumed", "calibrated"]
@@ -41,6 +41,7 @@ class Description(BaseModel):
     measurable: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, /, **fields: Any) -> None:
+        checks.known_keys(f"the {self.kind} machine", fields, type(self).model_fields)
         plain = {
             key: value.item() if isinstance(value, np.generic) else value for key, value in fields.items()
         }
@@ -55,12 +56,7 @@ class Description(BaseModel):
         rule = first["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
         if not first["loc"]:
             return rule
-        key = str(first["loc"][0])
-        if first["type"] != "extra_forbidden":
-            return f"{key} {rule}, not {' '.join(reprlib.repr(first['input']).split())}"
-        close = difflib.get_close_matches(key, cls.model_fields, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else f"its keys are {', '.join(cls.model_fields)}"
-        return f"the {cls.kind} machine has no key {key!r}; {hint}"
+        return f"{first['loc'][0]} {rule}, not {' '.join(reprlib.repr(first['input']).split())}"
 
     def replace(self, /, **fields: Any) -> Self:
         """A copy with some fields changed, and checked again."""

@@ -17,12 +17,15 @@ from neuronet.network.lattice import Lattice
 from neuronet.network.network import Network
 
 
+def _largest(values: Array) -> float:
+    return float(abs(values).max(initial=0, where=np.isfinite(values)))
+
+
 def _rounded(values: Array, levels: int, full_scale: float | None) -> Array:
     """To the nearest of `levels` steps each side of 0, or with none to the sign. Infinities stay."""
-    finite = np.isfinite(values)
-    full_scale = full_scale or float(abs(values[finite]).max(initial=0)) or 1.0
+    full_scale = full_scale or _largest(values) or 1.0
     shares = np.rint((values / full_scale).clip(-1, 1) * levels) / levels if levels else np.sign(values)
-    return np.where(finite, shares * full_scale, values)
+    return np.where(np.isfinite(values), shares * full_scale, values)
 
 
 class DigitalMachine(Machine):
@@ -58,7 +61,7 @@ class DigitalMachine(Machine):
     bias_full_scale: float | None = spec(
         None,
         "bias",
-        "The largest |h|, or shortfall from a column's best bias, that fits. If not set, the network's.",
+        "The largest |h|, or shortfall from a column's best bias, that fits. Chosen if not set.",
         gt=0,
     )
     random_bits: int = spec(RANDOM_BITS, "bits", "Of a random number. More than 23 act as 23.", ge=1, le=64)
@@ -87,15 +90,23 @@ class DigitalMachine(Machine):
         limit = None if self.counter_bits is None else 2**self.counter_bits - 1
         return {"random_bits": min(self.random_bits, RANDOM_BITS), "counter_limit": limit}
 
+    def _rounded_biases(self, network: Network, values: Array, levels: int) -> Array:
+        # A few huge biases must not use up the word: half of its bits resolve what decides most columns.
+        sizes = abs(values).reshape(-1, network.columns)
+        leads = sizes.min(axis=0, initial=np.inf, where=sizes > 0)
+        typical = float(np.median(leads[leads < np.inf])) if leads.min() < np.inf else 0.0
+        enough = max(network.reach, typical) * max(1, math.sqrt(levels + 1) / 2)
+        return _rounded(values, levels, self.bias_full_scale or min(_largest(values), enough))
+
     def _biases(self, network: Network) -> Array:
         if self.bias_bits is None:
             return network.I
         if not isinstance(network, Spins):
-            return _rounded(without_offsets(network), 2**self.bias_bits - 1, self.bias_full_scale)
+            return self._rounded_biases(network, without_offsets(network), 2**self.bias_bits - 1)
         # Removing a dimod model's offset can leave a trace of rounding, which one bit would blow up.
         exact = getattr(network, "h", None)
         h = (network.I[1] - network.I[0]) / 2 if exact is None else exact
-        h = _rounded(h, 2 ** (self.bias_bits - 1) - 1, self.bias_full_scale)
+        h = self._rounded_biases(network, h, 2 ** (self.bias_bits - 1) - 1)
         biases: Array = np.minimum(np.stack([-2 * h, 2 * h]), 0)
         return biases
 

@@ -43,7 +43,7 @@ class Comparison:
         """A header, and a row for each metric: the mean, and its 95% interval."""
         names = dict.fromkeys(name for found in self.metrics.values() for name in found)
         rows = [
-            [name.replace("_", " "), *(_shown(found.get(name)) for found in self.metrics.values())]
+            [name.replace("_", " "), *(str(found.get(name, "-")) for found in self.metrics.values())]
             for name in names
         ]
         return ["", *self.metrics], rows
@@ -52,18 +52,6 @@ class Comparison:
         header, rows = self.table()
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows))
-
-
-def _shown(estimate: Estimate | None) -> str:
-    if estimate is None or np.isnan(estimate.value):
-        return "-"
-    value, low, high = estimate
-    if not high > low + 1e-9 * abs(low):
-        return f"{value:.6g}"
-    if np.isfinite(high) and np.isclose(high - value, value - low, atol=0):
-        digits = int(np.clip(np.ceil(np.log10(abs(value) / (high - value) + 1)) + 1, 2, 12))
-        return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g} ± {float(f'{high - value:.2g}'):g}"
-    return f"{value:.3g} ({low:.3g} to {high:.3g})"
 
 
 def _named(machines: Any) -> dict[str, Machine]:

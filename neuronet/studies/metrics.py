@@ -20,6 +20,17 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def __str__(self) -> str:
+        if np.isnan(self.value):
+            return "-"
+        value, low, high = self
+        if not high > low + 1e-9 * abs(low):
+            return f"{value:.6g}"
+        if np.isfinite(high) and np.isclose(high - value, value - low, atol=0):
+            digits = int(np.clip(np.ceil(np.log10(abs(value) / (high - value) + 1)) + 1, 2, 12))
+            return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g} ± {float(f'{high - value:.2g}'):g}"
+        return f"{value:.3g} ({low:.3g} to {high:.3g})"
+
 
 class Distance(NamedTuple):
     """`floor` is what as many independent draws from the exact law would give on average."""

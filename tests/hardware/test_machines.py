@@ -223,3 +223,11 @@ def test_running_a_chips_network_by_itself_leaves_the_machine_as_it_was():
 def test_a_machine_file_from_windows(tmp_path):
     (tmp_path / "mine.toml").write_bytes(b'\xef\xbb\xbfkind = "analog"\r\nrate_spread = [0.1, 0]\r\n')
     assert nn.load_machine(tmp_path / "mine.toml") == nn.AnalogMachine(rate_spread=np.array([0.1, 0]))
+
+
+@pytest.mark.parametrize("beta", [0, 1e-4, 0.625])
+def test_an_outlying_bias_does_not_use_up_the_word(beta):
+    I = lattice((3, 9, 9)).I.copy()
+    I[0, 0, 0] = -1e6
+    held = nn.DigitalMachine(bias_bits=12).chip(nn.Network.lattice(I, beta)).network.I
+    assert abs(held - (I - I.max(axis=0)))[:, 1:].max() < 0.02 and held[0, 0, 0] < -10

@@ -15,7 +15,7 @@ from neuronet.studies.network_files import read_network
 from neuronet.studies.scan import measures, sections
 from neuronet.studies.scan.plan import Point, make_plan
 from neuronet.studies.scan.sections import Section
-from neuronet.studies.scan.study_file import SECTIONS, check_keys, read_document, read_grid
+from neuronet.studies.scan.study_file import SECTIONS, read_document, read_grid
 
 _DEFAULT_KINDS = {"rule": "gibbs", "timing": "chromatic"}
 # TOML has no null, so this value on an axis stands for leaving the key out.
@@ -112,7 +112,7 @@ class Study:
 
         with _blaming(f"[{name}]"):
             allowed = {key: None for section in variants() for key in keys_of(section)}
-        check_keys(f"this [{name}]", self._keys(name), allowed)
+        checks.known_keys(f"this [{name}]", self._keys(name), allowed)
         with _blaming(f"[{name}]"):
             for section in variants():
                 make(section)
@@ -178,7 +178,7 @@ class Study:
         if "duration" in self._keys("run") and not self._machines:
             raise InputError("[run] duration needs a [machine]; without one, give sweeps")
         every_key = dict.fromkeys(sections.FILE_KEYS + sections.LATTICE_KEYS)
-        check_keys("[network]", self._keys("network"), every_key)
+        checks.known_keys("[network]", self._keys("network"), every_key)
         self._check(
             "network",
             lambda section: sections.FILE_KEYS if "file" in section else sections.LATTICE_KEYS,
@@ -196,7 +196,7 @@ class Study:
         self._check("run", lambda _: sections.RUN_KEYS, sections.check_run)
 
     def _read_plot(self, plot: Section) -> tuple[str | None, list[str]]:
-        check_keys("[plot]", plot, ("x", "y"))
+        checks.known_keys("[plot]", plot, ("x", "y"))
         if "x" in plot:
             checks.choice("[plot] x", plot["x"], [axis for axis in self.grid if axis != "chip"])
         names = plot.get("y", [])

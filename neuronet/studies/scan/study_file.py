@@ -1,8 +1,7 @@
 """The keys of a study file, and reading one."""
 
-import difflib
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +16,6 @@ SECTIONS = ("network", "rule", "timing", "machine", "run", "mlp")
 _LARGEST_FILE = 2**26
 
 
-def check_keys(where: str, keys: Collection[str], allowed: Collection[str]) -> None:
-    for key in keys:
-        if key not in allowed:
-            close = difflib.get_close_matches(key, allowed, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else f"its keys are {', '.join(allowed)}"
-            raise InputError(f"{where} has no key {key!r}; {hint}")
-
-
 def read_document(path: Path) -> dict[str, Any]:
     if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
         raise InputError(f"there is no such study file of up to {_LARGEST_FILE >> 20} MB")
@@ -35,7 +26,7 @@ def read_document(path: Path) -> dict[str, Any]:
     if checks.whole("format", document.get("format", 1), 1) > FORMAT_VERSION:
         raise InputError(f"format {document['format']} needs a newer neuronet")
     tables = (*SECTIONS, "grid", "plot")
-    check_keys("a study", document, ("format", "seeds", "seed", "chips", *tables))
+    checks.known_keys("a study", document, ("format", "seeds", "seed", "chips", *tables))
     for name in tables:
         if not isinstance(document.setdefault(name, {}), dict):
             raise InputError(f"{name} must be a table, [{name}], not {document[name]!r:.60}")
@@ -52,13 +43,13 @@ def read_grid(table: dict[str, Any]) -> dict[str, Sequence[Any]]:
         ).items():
             if "." not in name or name in grid:
                 raise InputError(f"[grid] takes each section.key once, such as machine.delay, not {name!r}")
-            check_keys("[grid]", [name.partition(".")[0]], SECTIONS)
+            checks.known_keys("[grid]", [name.partition(".")[0]], SECTIONS)
             grid[name] = _spaced(name, values) if isinstance(values, dict) else values
     return grid
 
 
 def _spaced(name: str, span: dict[str, Any]) -> Sequence[Any]:
-    check_keys(f"the range of {name}", span, ("start", "stop", "count", "spacing"))
+    checks.known_keys(f"the range of {name}", span, ("start", "stop", "count", "spacing"))
     if span.keys() <= {"start", "stop"}:
         first = checks.whole(f"without a count, the start of {name}", span.get("start"))
         return range(first, checks.whole(f"without a count, the stop of {name}", span.get("stop"), first) + 1)
