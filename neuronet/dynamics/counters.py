@@ -12,8 +12,8 @@ from neuronet.network.biases import one_hot
 
 
 def counter_type(setup: Setup) -> np.dtype[np.unsignedinteger]:
-    """The narrowest that holds a whole run's count."""
-    return np.min_scalar_type(setup.end - (setup.burn_in or 0))
+    """The narrowest that holds a whole run's count. Bytes would save little, and cost a compilation."""
+    return np.min_scalar_type(max(256, setup.end - (setup.burn_in or 0)))
 
 
 def prepare_counters(setup: Setup, state: State) -> None:

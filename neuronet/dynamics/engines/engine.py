@@ -16,7 +16,7 @@ from neuronet.kernels.frames import list_changes
 from neuronet.network.network import Network
 
 Layout = TypeVar("Layout")
-UPDATES, CHANGES = range(2)
+CHANGES = 1  # in a tally, after the updates
 
 
 def no_events() -> Array:
