@@ -15,6 +15,7 @@ import numpy as np
 import neuronet
 from neuronet.texture import read_image
 
+EXPLORING = {"method": "automata", "rounds": 400, "rate": 1, "exploration": 0.3}
 GMRF_METHODS = {
     "maximum likelihood": {"method": "ml"},
     "ICM from ML": {"method": "icm", "initial": "ml"},
@@ -23,7 +24,8 @@ GMRF_METHODS = {
     "annealing from random": {"method": "anneal", "initial": "random"},
     "MPM": {"method": "mpm"},
     "automata": {"method": "automata"},
-    "automata, exploring": {"method": "automata", "rounds": 1000, "rate": 1, "exploration": 0.3},
+    "automata, exploring": EXPLORING,
+    "automata, exploring, sequential": EXPLORING | {"timing": "sequential"},
     "hierarchy of automata": {"method": "hierarchical", "inner": "automata"},
     "hierarchy of annealing": {"method": "hierarchical"},
     "mean field": {"method": "mean-field"},

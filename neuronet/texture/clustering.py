@@ -31,7 +31,7 @@ def clustered_labels(levels: Array, classes: int, random: np.random.Generator) -
     maps = Statistics(levels, depth).maps[-1]
     while maps[..., 0].size > max(_MOST_POINTS, 256 * classes):
         maps = np.dstack([halve(plane.copy()) for plane in np.moveaxis(maps, 2, 0)])
-    points = _slow_directions(maps.astype(np.float64), min(max(12, classes + 2), 32))
+    points = _slow_directions(maps.astype(np.float64), min(max(6, classes + 2), 32))
     tries = [_cluster(points, classes, random) for _ in range(min(_MOST_TRIES, 1 + 96 // classes))]
     best = min(tries, key=lambda labels: _cost(points, labels))
     return enlarged(best.astype(np.uint8), levels.shape)
