@@ -24,7 +24,9 @@ def _bounds(low: float, high: float) -> str:
 
 def whole(name: str, value: object, low: int = 0, high: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number{_bounds(low, high)}, not {value!r}")
+        is_round = isinstance(value, float) and value.is_integer() and low <= value <= high
+        hint = "; write it without a point or an exponent" * is_round
+        raise InputError(f"{name} must be a whole number{_bounds(low, high)}, not {value!r}{hint}")
     return int(value)
 
 

@@ -1,5 +1,6 @@
 """The `neuronet` command."""
 
+import signal
 import sys
 from itertools import pairwise
 
@@ -21,6 +22,9 @@ app.add_typer(trace.command, name="trace")
 
 def main() -> None:
     """A user's mistake gets one line and exit status 2."""
+    if callable(signal.getsignal(signal.SIGINT)):
+        # A batch system's time limit is as good a reason as Ctrl-C to save what there is.
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="neuronet", standalone_mode=False) or 0)
     except typer.TyperException as error:

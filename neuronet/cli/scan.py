@@ -67,6 +67,9 @@ def command(
         from neuronet.plots.scan import error_bars
 
         error_bars(table, shown, loaded.x).savefig(figure, dpi=150)
+    else:
+        # It would show an earlier table.
+        figure.unlink(missing_ok=True)
     files = {"table": out, "csv": csv, "plot": figure if shown else None}
     if json:
         means = {name: table.mean(name)._asdict() for name in table.results}

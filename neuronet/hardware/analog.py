@@ -102,7 +102,7 @@ class AnalogMachine(Machine):
     def seconds_per_sweep(self, network: Network) -> float:
         return self.update_interval
 
-    def _costs(self, network: Network, sweeps: Any, updates: Any, changes: Any) -> Costs:
+    def costs_of(self, network: Network, sweeps: Any, updates: Any, changes: Any) -> Costs:
         seconds = sweeps * self.update_interval
         static = seconds * self.static_power * network.K * network.columns
         return Costs(

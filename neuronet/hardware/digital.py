@@ -145,7 +145,7 @@ class DigitalMachine(Machine):
     def seconds_per_sweep(self, network: Network) -> float:
         return self.sweep_cycles(network)[0] / self.clock_hz
 
-    def _costs(self, network: Network, sweeps: Any, updates: Any, changes: Any) -> Costs:
+    def costs_of(self, network: Network, sweeps: Any, updates: Any, changes: Any) -> Costs:
         per_sweep, causes = self.sweep_cycles(network)
         seconds = sweeps * per_sweep / self.clock_hz
         words = network.K * (float(network.degrees.mean()) + 1)

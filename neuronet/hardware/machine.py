@@ -47,7 +47,8 @@ class Machine(Description):
     def seconds_per_sweep(self, network: Network) -> float: ...
 
     @abstractmethod
-    def _costs(self, network: Network, sweeps: Any, updates: Any, changes: Any) -> Costs: ...
+    def costs_of(self, network: Network, sweeps: Any, updates: Any, changes: Any) -> Costs:
+        """The price of these counts."""
 
     def _precision(self) -> dict[str, Any]:
         """Fields of `Hardware`."""
@@ -111,9 +112,9 @@ class Machine(Description):
             if run.replicas is None and not came[0]:
                 return None
             known = moments if came.all() else np.where(came[:, None], moments, np.nan)
-            return self._costs(run.network, *(run.setup.shaped(counts.copy()) for counts in known.T))
+            return self.costs_of(run.network, *(run.setup.shaped(counts.copy()) for counts in known.T))
 
-        total = self._costs(run.network, run.sweeps, run.updates, run.changes)
+        total = self.costs_of(run.network, run.sweeps, run.updates, run.changes)
         to_target = None if run.setup.target is None else until(state.at_target, state.at_target[:, 0] >= 0)
         return replace(total, to_settle=until(state.last_change, state.period == 1), to_target=to_target)
 

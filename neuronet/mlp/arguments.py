@@ -14,6 +14,7 @@ MOST_UNITS = 10**9
 
 
 def layer_sizes(layers: Iterable[int]) -> tuple[int, ...]:
+    layers = getattr(layers, "layers", layers)
     sizes = tuple(layers) if isinstance(layers, Iterable) and not isinstance(layers, str) else ()
     if not 2 <= len(sizes) <= MOST_LAYERS:
         raise InputError(f"layers must list 2 to {MOST_LAYERS} sizes, inputs first, not {layers!r:.60}")

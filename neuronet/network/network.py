@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -212,6 +212,9 @@ class Network:
 
     def _same_weights(self, other: Any) -> bool:
         return weights.same_matrix(self._stored, other._stored)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "prepared": {}, "last_chip": (None, None)}

@@ -85,7 +85,9 @@ class Runner:
         result = mean_field(held, timing=timing, **options | self._shared)
         if self.machine:
             updates = result.sweeps * network.columns
-            self._bill("network", self.machine, self.machine._costs(network, result.sweeps, updates, updates))
+            self._bill(
+                "network", self.machine, self.machine.costs_of(network, result.sweeps, updates, updates)
+            )
         self.sweeps += result.sweeps
         return result
 

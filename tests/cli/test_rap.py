@@ -12,15 +12,15 @@ from neuronet.traces.ring import read_timeline
 def test_json_reports_the_case_counted_by_hand(neuronet):
     status, out, _ = neuronet("rap --layers 2,3,2 --nodes 2 --patterns 100 --forward-patterns 3 --json")
     report = json.loads(out)
-    assert (status, report["forward_cycles"], report["train_cycles"]) == (0, 127, 229)
-    assert (report["mcps"], report["mcups"]) == (12 * 16 / 127, 12 * 16 / 229)
-    assert report["cycles"] == 100 * 229 + 3 * 127
+    assert (status, report["forward_cycles"], report["train_cycles"]) == (0, 133, 235)
+    assert (report["mcps"], report["mcups"]) == (12 * 16 / 133, 12 * 16 / 235)
+    assert report["cycles"] == 100 * 235 + 3 * 133
 
 
 def test_the_text_report_and_the_chart(neuronet):
     _, out, _ = neuronet("rap --layers 2,3,2 --nodes 2 --plot chart.png")
-    assert "229 cycles a pattern" in out
-    assert ["total", "173.5", "8", "27", "11", "9.5", "229"] in map(str.split, out.splitlines())
+    assert "235 cycles a pattern" in out
+    assert ["total", "175.5", "8", "31", "11", "9.5", "235"] in map(str.split, out.splitlines())
     with Image.open("chart.png") as chart:
         stall_colour = (0xCC, 0x79, 0xA7)
         assert {colour: count for count, colour in chart.convert("RGB").getcolors(10**6)}[stall_colour] > 2000
@@ -29,7 +29,7 @@ def test_the_text_report_and_the_chart(neuronet):
 def test_a_trace_is_replaced_only_by_force(neuronet):
     assert neuronet("rap --layers 2,3,2 --nodes 2 --trace ring.h5")[0] == 0
     assert "--force" in neuronet("rap --layers 2,3,2 --nodes 1 --trace ring.h5")[2]
-    assert read_timeline("ring.h5").end_cycle.max() == 229
+    assert read_timeline("ring.h5").end_cycle.max() == 235
     assert neuronet("rap --layers 2,3,2 --nodes 1 --trace ring.h5 --force")[0] == 0
     assert read_timeline("ring.h5").node.max() == 0
 
@@ -49,7 +49,7 @@ def test_the_printed_machine_file_can_be_edited_and_used(neuronet, tmp_path):
     (tmp_path / "mine.toml").write_text(text.replace("divide_cycles = 35", "divide_cycles = 45"))
     assert load_machine("mine.toml") == RingMachine(divide_cycles=45)
     out = neuronet("rap --layers 2,3,2 --nodes 2 --machine mine.toml --json")[1]
-    assert json.loads(out)["forward_cycles"] == 137
+    assert json.loads(out)["forward_cycles"] == 143
 
 
 @pytest.mark.parametrize(

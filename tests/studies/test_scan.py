@@ -1,5 +1,6 @@
 import csv
 import threading
+from fractions import Fraction
 from functools import partial
 
 import h5py
@@ -175,3 +176,19 @@ def test_more_seeds_on_the_same_chips_do_not_narrow_the_spread_of_chips():
     table = scan(lambda point, seed: point["chip"] ** 2, {"chip": range(4), "a": [1]}, seeds=50)
     expected = stats.ttest_1samp([0, 1, 4, 9], 0).confidence_interval()
     np.testing.assert_allclose(np.ravel(table.mean("value")), [3.5, *expected])
+
+
+@pytest.mark.parametrize("make", [lambda k: neuronet.MLP([2, 2], seed=k), Fraction, stats.norm])
+def test_a_fingerprint_sees_inside_any_object(make):
+    assert fingerprint(make(1)) == fingerprint(make(1)) != fingerprint(make(2))
+
+
+def test_each_run_has_its_own_copy_of_the_point():
+    table = neuronet.scan(lambda point, _: point["bag"].pop(), {"bag": [[1, 2]]}, seeds=3, workers=1)
+    assert table["value"].tolist() == [[2, 2, 2]]
+
+
+def test_a_share_of_successes_has_wilsons_interval():
+    table = neuronet.scan(lambda point, seed: seed < point["n"], {"n": [0, 3, 5]}, seeds=5, seed=0, workers=1)
+    expected = [stats.binomtest(n, 5).proportion_ci(method="wilson") for n in (0, 3, 5)]
+    np.testing.assert_allclose(np.transpose(table.mean("value")[1:]), expected)

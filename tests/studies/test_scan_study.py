@@ -66,7 +66,7 @@ def test_a_graph_is_annealed_to_its_largest_cut_and_its_file_is_watched(scan, tm
 
 def test_the_ring_gives_the_cycles_counted_by_hand_and_records_what_does_not_fit(scan):
     table = scan('[machine]\nkind = "rap"\nnodes = 2\n[grid]\nmlp.layers = [[2, 3, 2], [9000, 9000, 9000]]')
-    assert (table["forward_cycles"][0, 0], table["train_cycles"][0, 0]) == (127, 229)
+    assert (table["forward_cycles"][0, 0], table["train_cycles"][0, 0]) == (133, 235)
     assert list(table.errors) == [1]
 
 
@@ -106,3 +106,18 @@ def test_mistakes_are_refused_before_anything_runs(scan, tmp_path, text, message
 def test_the_examples_give_what_they_plot(path):
     study = Study(path)
     assert set(study.y) <= set(study({axis: values[-1] for axis, values in study.grid.items()}, 0))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[rule]\ntemperature = [1, 2]", r"belongs in \[grid\]"),
+        ('[machine]\nkind = "analog"\n[run]\nduration = 1e-12', "less than one sweep"),
+        ("[run]\nsweeps = 10\nburn_in = 50", "burn_in"),
+        ('[plot]\ny = "success"', "needs target"),
+    ],
+)
+def test_sections_that_do_not_fit_together_are_refused(tmp_path, text, cause):
+    (tmp_path / "study.toml").write_text(f"[network]\nsize = 4\n{text}\n")
+    with pytest.raises(InputError, match=cause):
+        neuronet.scan(tmp_path / "study.toml")

@@ -66,9 +66,14 @@ class Shard:
     def hidden_outputs(self, layer: int) -> None:
         self.outgoing = self._functions.sigmoid(self._sums(layer))
 
+    def output_sums(self, layer: int) -> None:
+        self.outputs = self._sums(layer)
+        # Every node owns one copy of the largest sum, and then of the softmax's total.
+        self.outgoing = np.full(self._machine.nodes, self.outputs.max(initial=-np.inf))
+
     def exponentials(self, layer: int) -> None:
-        self.outputs = self._functions.exp(self._sums(layer))
-        # Every node owns one copy of the softmax sum.
+        # Less the largest, the sums that matter lie within the table.
+        self.outputs = self._functions.exp(self.outputs - self.received[0])
         self.outgoing = np.full(self._machine.nodes, self.outputs.sum())
 
     def normalise(self, layer: int) -> None:

@@ -40,7 +40,7 @@ def _exchange(machine: RingParameters, step: Exchange, ready: Array) -> tuple[in
     """The cycles of a node that never stalls, when each node ends, and when its outgoing link empties."""
     hops, rounds = machine.nodes - 1, most_rows(step.words, machine.nodes)
     most_ahead, last_read = 0, machine.read_cycles
-    if step.operation == "sum":
+    if step.operation != "distribute":
         last_read += machine.scalar_cycles
         busy = rounds * hops * (machine.write_cycles + last_read)
     else:

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from neuronet.mlp.perceptron import MLP
 
 
+def _check_mlp(mlp: object) -> None:
+    # Pricing a job needs no kernel, so the MLP is imported only here.
+    from neuronet.mlp.perceptron import MLP
+
+    checks.instance("mlp", mlp, MLP, "MLP([9, 10, 10])")
+
+
 class RingMachine(RingParameters):
     """A ring of processors that each hold some rows of an MLP. The default is the RAP of ten boards."""
 
@@ -29,7 +36,9 @@ class RingMachine(RingParameters):
     ) -> dict[int, RingCosts | None]:
         """The job's costs by number of nodes; None where the network does not fit."""
         table: dict[int, RingCosts | None] = {}
-        for machine in [self.replace(nodes=count) for count in nodes]:
+        for machine in [
+            self.replace(nodes=count) for count in (nodes if isinstance(nodes, Iterable) else [nodes])
+        ]:
             try:
                 table[machine.nodes] = machine.cost(layers, train_patterns, forward_patterns)
             except DoesNotFit:
@@ -47,6 +56,7 @@ class RingMachine(RingParameters):
         timeline: bool = False,
     ) -> RingRun:
         """`mlp.train` on the simulated ring. `outputs` are the probabilities, in the order presented."""
+        _check_mlp(mlp)
         X, y = arguments.labelled_patterns(mlp.layers, X, y)
         rates = arguments.epoch_rates(epochs, rate)
         shuffled = arguments.shuffled_epochs(len(X), rates, seed)
@@ -55,6 +65,7 @@ class RingMachine(RingParameters):
 
     def predict(self, mlp: "MLP", X: ArrayLike, timeline: bool = False) -> RingRun:
         """`mlp.predict` on the simulated ring, with the probabilities in `outputs`."""
+        _check_mlp(mlp)
         X = arguments.words("X", arguments.input_rows(mlp.layers, X))
         return simulate_mlp(self, mlp, ((row, 0, 0.0) for row in X), len(X), False, timeline)
 

@@ -25,10 +25,10 @@ class Work:
 
 @dataclass(frozen=True)
 class Exchange:
-    """A vector of `words` goes round the ring: to every node, or summed on the way to its owners."""
+    """A vector of `words` goes round the ring: to every node, or reduced on the way to its owners."""
 
     phase: str
-    operation: Literal["distribute", "sum"]
+    operation: Literal["distribute", "sum", "largest"]
     words: int
 
 
@@ -83,18 +83,20 @@ class Program:
         for layer in range(self._last + 1):
             inputs, units = self.layers[layer : layer + 2]
             rows = self._own(units)
-            compute = rows * (inputs * machine.mac_cycles + machine.loop_cycles + machine.lookup_cycles)
+            compute = rows * (inputs * machine.mac_cycles + machine.loop_cycles)
+            lookups, table_waits = rows * machine.lookup_cycles, rows * self._waits[memory.tables]
             waits = (
                 inputs * self._waits[memory.activations]  # storing the vector that has just arrived
                 + inputs * self._by_tier(layer, self._operand_waits(memory.activations))
-                + rows * self._waits[memory.tables]
             )
             if layer < self._last:
-                yield Work("forward", Shard.hidden_outputs, layer, compute, waits)
+                yield Work("forward", Shard.hidden_outputs, layer, compute + lookups, waits + table_waits)
                 yield Exchange("forward", "distribute", units)
             else:
                 one_each = rows * machine.scalar_cycles
-                yield Work("forward", Shard.exponentials, layer, compute + one_each, waits)
+                yield Work("forward", Shard.output_sums, layer, compute + one_each, waits)
+                yield Exchange("forward", "largest", machine.nodes)
+                yield Work("forward", Shard.exponentials, layer, lookups + 2 * one_each, table_waits)
                 yield Exchange("forward", "sum", machine.nodes)
                 compute = machine.divide_cycles * (rows > 0) + one_each
                 yield Work("forward", Shard.normalise, layer, compute, rows * self._waits[memory.errors])

@@ -117,13 +117,16 @@ class Node:
                 )
         return rounds.ravel()[:length]
 
-    def sum_to_owners(self, partial: Array) -> Instructions[Array]:
+    def sum_to_owners(
+        self, partial: Array, combine: Callable[[Any, Any], Any] = np.add
+    ) -> Instructions[Array]:
         """This node's words, `total[index::nodes]`, of the sum of every node's `partial` vector."""
         rounds = self._rounds(partial)
         for words in rounds if self.nodes > 1 else ():
             for hop in range(1, self.nodes):
                 yield from self.write(words[self.index - hop])
-                words[self.index - hop - 1] += yield from self.read()
+                arrived = yield from self.read()
+                words[self.index - hop - 1] = combine(words[self.index - hop - 1], arrived)
                 yield from self._spend(self._machine.scalar_cycles, "ring")
         return rounds.ravel()[self.index : len(partial) : self.nodes]
 

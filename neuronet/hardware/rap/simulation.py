@@ -76,4 +76,5 @@ def _one_pattern(steps: list[Step], shards: list[Shard], node: Node) -> Instruct
         elif step.operation == "distribute":
             shard.received = yield from node.distribute(shard.outgoing, step.words)
         else:
-            shard.received = yield from node.sum_to_owners(shard.outgoing)
+            combine = np.add if step.operation == "sum" else np.maximum
+            shard.received = yield from node.sum_to_owners(shard.outgoing, combine)

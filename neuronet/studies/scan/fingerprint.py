@@ -5,13 +5,15 @@ A pickle will not do: it holds line numbers, caches and the order of sets, and n
 
 import dis
 import hashlib
+import pickle
 import site
 import sys
 import sysconfig
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import fields, is_dataclass
 from functools import partial
-from pathlib import PurePath
+from importlib.util import find_spec
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -24,7 +26,10 @@ def is_users_module(name: str) -> bool:
     """Whether it is a script, a notebook or a module that is not installed."""
     if name == "__main__" or name not in sys.modules:
         return True
-    file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+    return _is_users_file(name, getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
+
+
+def _is_users_file(name: str, file: str) -> bool:
     return file.endswith(".py") and not file.startswith(_LIBRARIES) and name.partition(".")[0] != "neuronet"
 
 
@@ -70,7 +75,11 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, FunctionType):
         return _function_parts(value)
     if isinstance(value, type):
-        members = {name: item for name, item in vars(value).items() if callable(item) or name[0] != "_"}
+        members = {
+            name: item
+            for name, item in vars(value).items()
+            if callable(item) or not name.startswith(("__", "_abc"))
+        }
         return [value.__bases__, members]
     return [type(value), *_state(value)]
 
@@ -94,7 +103,16 @@ def _function_parts(function: FunctionType) -> list[Any]:
         for module in (*read.values(), *cells)
         if isinstance(module, ModuleType) and is_users_module(module.__name__)
     ]
-    return [function.__code__, function.__defaults__, function.__kwdefaults__, cells, read, members]
+    imported = [_users_source(name) for name in sorted(_names(function.__code__, "IMPORT_NAME"))]
+    return [function.__code__, function.__defaults__, function.__kwdefaults__, cells, read, members, imported]
+
+
+def _users_source(module: str) -> bytes | None:
+    try:
+        file = getattr(find_spec(module), "origin", None) or ""
+    except (ImportError, ValueError):
+        return None
+    return Path(file).read_bytes() if _is_users_file(module, file) else None
 
 
 def _state(value: Any) -> list[Any]:
@@ -116,6 +134,15 @@ def _state(value: Any) -> list[Any]:
         return [value.__wrapped__]
     if hasattr(value, "__array__"):
         return [np.asarray(value)]
-    if is_users_module(type(value).__module__) or type(value).__name__.endswith("Namespace"):
-        return [getattr(value, "__dict__", None)]
-    return [getattr(value, "__name__", None)]
+    try:
+        recipe = value.__reduce_ex__(4)
+    except (TypeError, pickle.PicklingError):
+        # Such as a lock or an open file, which hold no result.
+        return [
+            getattr(value, "__name__", None),
+            getattr(value, "fget", None),
+            getattr(value, "__dict__", None),
+        ]
+    if isinstance(recipe, str):
+        return [recipe]
+    return [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence, Set
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -52,7 +53,8 @@ class Plan:
         if not self.is_grid:
             places *= len(self.columns)
         point = {name: values[at] for (name, values), at in zip(self.columns.items(), places, strict=True)}
-        return point, self.first_seed + int(repeat)
+        # A run may change its values, by training an MLP for one, and the next must not see that.
+        return deepcopy(point), self.first_seed + int(repeat)
 
     def coordinates(self) -> dict[str, Array]:
         seeds = self.first_seed + np.arange(self.dims["seed"], dtype=np.int64)

@@ -9,7 +9,7 @@ from neuronet import checks
 from neuronet.dynamics.annealing import annealing
 from neuronet.dynamics.rules import RULES, Rule
 from neuronet.dynamics.schedules import Geometric
-from neuronet.dynamics.simulate import MAX_SWEEPS
+from neuronet.dynamics.simulate import DEFAULT_SWEEPS, MAX_SWEEPS
 from neuronet.dynamics.timings import TIMINGS, Timing
 from neuronet.errors import InputError
 from neuronet.network.lattice import Lattice
@@ -41,7 +41,8 @@ def make_network(section: Section, loaded: Network | None) -> Network:
         raise InputError("needs a file, or the size of a lattice")
     size = section["size"]
     rows, cols = (
-        checks.whole("size", side, 1) for side in (size if np.shape(size) == (2,) else (size, size))
+        checks.whole("size", side, 1)
+        for side in (size if isinstance(size, list) and len(size) == 2 else (size, size))
     )
     labels = checks.whole("labels", section.get("labels", 2), 2)
     checks.fits_in_memory("the lattice", 24 * labels * rows * cols)
@@ -84,7 +85,8 @@ def check_run(section: Section) -> None:
     if "sweeps" in section and "duration" in section:
         raise InputError("takes sweeps or duration, not both")
     checks.whole("sweeps", section.get("sweeps", 0), 0, MAX_SWEEPS)
-    checks.whole("burn_in", section.get("burn_in", 0))
+    most = MAX_SWEEPS if "duration" in section else max(0, section.get("sweeps", DEFAULT_SWEEPS) - 1)
+    checks.whole("burn_in", section.get("burn_in", 0), 0, most)
     checks.positive("duration", section.get("duration", 1))
     checks.number("gain", section.get("gain", 1))
     checks.number("target", section.get("target", 0))

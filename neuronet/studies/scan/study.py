@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from neuronet import checks
+from neuronet.dynamics.schedules import values_by_sweep
 from neuronet.dynamics.simulate import DEFAULT_SWEEPS, simulate
 from neuronet.errors import InputError
 from neuronet.hardware.files import load_machine
@@ -60,13 +62,16 @@ class Study:
         return {f"[{name}]": section for name, section in self._fixed.items()} | files
 
     def __call__(self, point: Point, seed: int) -> dict[str, Any]:
+        return self._prepare(point, seed)()
+
+    def _prepare(self, point: Point, seed: int) -> Callable[[], dict[str, Any]]:
         wiring, rule, timing, hardware, options, mlp = (self._section(name, point) for name in SECTIONS)
         machine = None
         if self._machines:
             base = self._machines[hardware["kind"]]
             machine = self._reused(sections.make_machine, hardware, base, point.get("chip", 0))
         if machine and self._is_ring:
-            return measures.measure_ring(machine.cost(**mlp))
+            return lambda: measures.measure_ring(machine.cost(**mlp))
         loaded, is_graph = self._networks.get((wiring.get("file"), wiring.get("matrix")), (None, False))
         network = self._reused(sections.make_network, wiring, loaded)
         sweeps, burn_in = options.pop("sweeps", DEFAULT_SWEEPS), options.pop("burn_in", None)
@@ -76,11 +81,31 @@ class Study:
         if is_graph and not self._keys("rule"):
             rule = {"kind": "anneal"}
         firing = sections.make_rule(rule, network, sweeps)
-        if machine:
-            run = machine.run(network, firing, sweeps, **options)
-        else:
-            run = simulate(network, firing, sections.make_timing(timing), sweeps, **options)
-        return measures.measure_run(run, is_graph, burn_in)
+        values_by_sweep("temperature", firing.temperature, 0, 0, sweeps)
+        clock = machine.chip(network).timing if machine else sections.make_timing(timing)
+        clock.check(network)
+        run = machine.run if machine else partial(simulate, timing=clock)
+        return lambda: measures.measure_run(run(network, firing, sweeps=sweeps, **options), is_graph, burn_in)
+
+    def _check_some_run_can_start(self) -> None:
+        """Sections that are each right may not fit together. One point that fails is only recorded."""
+        errors = []
+        for place in (0, 0.5, 1):
+            try:
+                self._prepare(
+                    {axis: values[round(place * (len(values) - 1))] for axis, values in self.grid.items()}, 0
+                )
+                return
+            except InputError as error:
+                errors.append(error)
+            finally:
+                self._latest.clear()
+        has_list = any(
+            isinstance(value, list)
+            for name in ("rule", "timing", "machine")
+            for value in self._fixed[name].values()
+        )
+        raise InputError(f"{errors[0]}" + "; a list of values to scan belongs in [grid]" * has_list)
 
     def _reused(self, make: Callable[..., Any], section: Section, *more: Any) -> Any:
         """Neighbouring runs differ only in their seed, and can share a prepared network and its chip."""
@@ -194,6 +219,7 @@ class Study:
             "timing", lambda section: ["kind", *sections.timing_keys(section["kind"])], sections.make_timing
         )
         self._check("run", lambda _: sections.RUN_KEYS, sections.check_run)
+        self._check_some_run_can_start()
 
     def _read_plot(self, plot: Section) -> tuple[str | None, list[str]]:
         checks.known_keys("[plot]", plot, ("x", "y"))
@@ -203,6 +229,10 @@ class Study:
         names = names if isinstance(names, list) else [names]
         for name in names:
             checks.choice("[plot] y", name, self.result_names)
+            on_target = name in ("success", "best_energy") or name.endswith("_to_target")
+            needed = "target" if on_target else "burn_in" if name == "mean_energy" else None
+            if needed and needed not in self._keys("run"):
+                raise InputError(f"[plot] y = {name!r} needs {needed} in [run]")
         return plot.get("x"), names
 
     @property

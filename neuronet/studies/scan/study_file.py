@@ -63,7 +63,5 @@ def _spaced(name: str, span: dict[str, Any]) -> Sequence[Any]:
     values = [
         float(f"{value:.12g}") for value in (np.geomspace if is_log else np.linspace)(start, stop, count)
     ]
-    is_whole = all(isinstance(span[end], int) for end in ("start", "stop")) and all(
-        map(float.is_integer, values)
-    )
-    return list(map(int, values)) if is_whole else values
+    has_whole_ends = all(isinstance(span[end], int) for end in ("start", "stop"))
+    return [int(value) if has_whole_ends and value.is_integer() else value for value in values]

@@ -13,7 +13,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.studies.metrics import Estimate, mean_with_interval
+from neuronet.studies.metrics import Estimate, mean_with_interval, success_probability
 from neuronet.studies.scan.worker import Outcome
 
 STATUSES = ("pending", "done", "failed")
@@ -92,7 +92,8 @@ class Table:
         values = self._results[checks.choice("a result", name, self.results)]
         values = np.moveaxis(values, list(self.dims).index("chip"), -2) if "chip" in self.dims else values
         shape = tuple(size for dim, size in self.dims.items() if dim not in REPEATS)
-        found = np.array([_mean(runs) for runs in values.reshape(math.prod(shape), -1, self.dims["seed"])])
+        mean = _share if np.isin(values[~np.isnan(values)], (0, 1)).all() else _mean
+        found = np.array([mean(runs) for runs in values.reshape(math.prod(shape), -1, self.dims["seed"])])
         return Estimate(*found.T.reshape(3, *shape))
 
     def to_csv(self, path: str | PathLike[str], force: bool = False) -> None:
@@ -140,6 +141,20 @@ def _mean(runs: Array) -> Estimate:
                 margins.append(spread.high - spread.value)
     margin = math.hypot(*margins) if margins else math.nan
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def _share(runs: Array) -> Estimate:
+    """Of results that are 0 or 1. Wilson's interval, widened to Student's if chips differ by more."""
+    known = runs[~np.isnan(runs)]
+    if not known.size:
+        return _mean(runs)
+    wilson = success_probability(int(known.sum()), known.size)
+    if len(runs) == 1:
+        return wilson
+    student = _mean(runs)
+    return Estimate(
+        wilson.value, max(0, min(wilson.low, student.low)), min(1, max(wilson.high, student.high))
+    )
 
 
 def _cell(value: Any) -> Any:

@@ -33,18 +33,18 @@ def random_case(seed):
 def test_the_two_node_case_counted_by_hand_in_the_manual():
     # By node; fetch, forward, backward, update; compute, memory, ring, stall, idle.
     counted = [
-        [[0, 4, 5, 0, 0], [104, 0, 14, 0, 0], [40, 4, 8, 0, 0], [50, 0, 0, 0, 0]],
-        [[0, 4, 5, 0, 0], [82, 0, 14, 22, 0], [37, 4, 8, 0, 0], [34, 0, 0, 0, 19]],
+        [[0, 4, 5, 0, 0], [106, 0, 18, 0, 0], [40, 4, 8, 0, 0], [50, 0, 0, 0, 0]],
+        [[0, 4, 5, 0, 0], [84, 0, 18, 22, 0], [37, 4, 8, 0, 0], [34, 0, 0, 0, 19]],
     ]
     machine = RingMachine(nodes=2)
     costs, (training, forward) = machine.cost([2, 3, 2], 1000, 10), simulate(machine, [2, 3, 2])
     assert costs.train_ledger.tolist() == training.ledger.tolist() == counted
-    assert (costs.forward_cycles, costs.train_cycles) == (forward.cycles, training.cycles) == (127, 229)
-    assert costs.by_phase == {"fetch": 9, "forward": 118, "backward": 50.5, "update": 51.5}
-    assert costs.by_cause == {"compute": 173.5, "memory": 8, "ring": 27, "stall": 11, "idle": 9.5}
-    assert costs.utilisation.tolist() == [194 / 229, 153 / 229]
-    assert (costs.mcps, costs.mcups, costs.mflops) == (12 * 16 / 127, 12 * 16 / 229, 60 * 16 / 229)
-    assert costs.seconds == (229_000 + 1270) / 16e6
+    assert (costs.forward_cycles, costs.train_cycles) == (forward.cycles, training.cycles) == (133, 235)
+    assert costs.by_phase == {"fetch": 9, "forward": 124, "backward": 50.5, "update": 51.5}
+    assert costs.by_cause == {"compute": 175.5, "memory": 8, "ring": 31, "stall": 11, "idle": 9.5}
+    assert costs.utilisation.tolist() == [196 / 235, 155 / 235]
+    assert (costs.mcps, costs.mcups, costs.mflops) == (12 * 16 / 133, 12 * 16 / 235, 60 * 16 / 235)
+    assert costs.seconds == (235_000 + 1330) / 16e6
     assert costs.joules == pytest.approx(costs.seconds * 2 * 5)
 
 

@@ -47,6 +47,15 @@ def test_the_ring_predicts_as_the_plain_mlp():
     np.testing.assert_allclose(outputs, mlp.predict(X), rtol=1e-5)
 
 
+@pytest.mark.parametrize(("sigmoid", "nodes"), [("table", 2), ("exact", 5)])
+@pytest.mark.parametrize("offset", [-500, 17, 500])
+def test_large_logits_keep_their_differences(sigmoid, nodes, offset):
+    mlp = MLP([1, 3], seed=0)
+    mlp.biases[0][:] = offset + np.array([0, 8, 7])
+    outputs = RingMachine(nodes=nodes, sigmoid=sigmoid).predict(mlp, [[0]]).outputs
+    np.testing.assert_allclose(outputs, mlp.predict([[0]]), rtol=0.01)
+
+
 def test_overflow_is_refused():
     with pytest.raises(InputError, match="lower the rate"):
         RingMachine(nodes=2).train(MLP([1, 2], seed=0), [[1e30], [1e30]], [0, 1], rate=1e30)
