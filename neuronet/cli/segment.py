@@ -212,6 +212,7 @@ def _print_report(report: dict[str, Any]) -> None:
         common.print_table(
             ["round", "stage", "machine", "seconds", "joules"], [*rows, ("all", "", "", *totals)]
         )
+        print("Features and clustering are the host's work, and are not priced.")
     print("\n{model} and {method}: energy {energy:.7g}, {sweeps} sweeps in all, seed {seed}".format(**report))
     print(
         f"{'Interrupted; wrote the labels so far to' if report['interrupted'] else 'Wrote'} {report['out']}"

@@ -1,13 +1,11 @@
-"""`read_trace`: what a trace says about a run and its neurons."""
+"""`read_trace`: what follows from a trace about its neurons, at any time."""
 
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
-from zipfile import BadZipFile
+from typing import Any
 
 import numpy as np
 
@@ -15,150 +13,18 @@ from neuronet import checks
 from neuronet.checks import Array
 from neuronet.dynamics.engines.engine import in_phase_order
 from neuronet.dynamics.engines.events import join
-from neuronet.dynamics.setup import Setup
-from neuronet.dynamics.state import State
 from neuronet.errors import InputError, TraceError
 from neuronet.kernels.events import EVENT
 from neuronet.kernels.frames import list_changes
-from neuronet.network.arrays import from_arrays
-from neuronet.network.network import Network
-from neuronet.traces import contents, layout
-from neuronet.traces.files import is_live
 from neuronet.traces.selection import choose_neurons, columns_of
-from neuronet.traces.source import Rows, Source, open_file, reading
+from neuronet.traces.source import open_file
+from neuronet.traces.stored import StoredRun
 
 _EVENT_BLOCK = 2**19
-_BY_COLUMN = ("labels", "counts", "columns")
 
 
-def _native(stored: Any) -> Any:
-    return np.asarray(stored).astype(str)[()] if stored.dtype.kind == "S" else stored
-
-
-class TraceReader(Source):
+class TraceReader(StoredRun):
     """Nothing large is read until it is asked for. Use it in a `with` block, or `close` it."""
-
-    def close(self) -> None:
-        self.group.file.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *failure: object) -> None:
-        self.close()
-
-    @property
-    def status(self) -> str:
-        """ "finished", "interrupted", "live", or "unfinished" after a kill or a failure."""
-        if not self.progress["result"]:
-            return "live" if is_live(self.path) else "unfinished"
-        reasons = self.dataset("result/stop_reason")[()] if "result" in self else b""
-        return "interrupted" if np.any(reasons == b"interrupted") else "finished"
-
-    @cached_property
-    def network(self) -> Network:
-        self.dataset("network/I")
-        return from_arrays(self.arrays("network"))
-
-    @cached_property
-    def chip(self) -> Network:
-        """The network as the machine held it."""
-        return from_arrays(self.arrays("network/chip")) if "network/chip" in self else self.network
-
-    @cached_property
-    def setup(self) -> Setup:
-        if self.settings.get("method") != "simulate":
-            raise TraceError(
-                f"{self.path} records {self.settings.get('method')}, not one run of binary neurons"
-            )
-        return contents.read_setup(
-            self.settings, self.seed or 0, self.arrays("setup"), self.network, self.chip
-        )
-
-    def checkpoint(self) -> tuple[State, Array]:
-        slot = self.dataset(f"checkpoint/slot{self.progress['checkpoint_slot']}")
-        try:
-            with reading(self.path):
-                return contents.read_checkpoint(slot[: self.progress["checkpoint_bytes"]].tobytes())
-        except (BadZipFile, ValueError) as error:
-            raise TraceError(f"the checkpoint of {self.path} is damaged: {error}") from None
-
-    @property
-    def result(self) -> dict[str, Any] | None:
-        """The datasets of /result by name, or None if the run never wrote them."""
-        if not self.progress["result"]:
-            return None
-        return {name: _native(value) for name, value in self.arrays("result").items()}
-
-    @property
-    def stages(self) -> list["TraceReader"]:
-        return [
-            TraceReader(self.path, self.group[f"stages/{index}"])
-            for index in range(len(self.group.get("stages", ())))
-        ]
-
-    def stage(self, index: int | None) -> "TraceReader":
-        """A stage of a job, or with None the root."""
-        stages = self.stages or [self]
-        return self if index is None else stages[checks.whole("stage", index, 0, len(stages) - 1)]
-
-    def summary(self) -> dict[str, Any]:
-        """What `neuronet trace info` shows: nothing that grows with the network or the run."""
-        small = [
-            name for name in self.names("result") if self.progress["result"] and not name.endswith(_BY_COLUMN)
-        ]
-        summary = {
-            "file": str(self.path),
-            "status": self.status,
-            "format_version": int(self.group.attrs["format_version"]),
-            "seed": self.seed,
-            "rows": {table: self.progress[table] for table in layout.TABLES if table in self},
-            "stages": len(self.stages) or None,
-            "settings": self.settings,
-            "result": {name: _native(self.dataset(f"result/{name}")[()]).tolist() for name in small} or None,
-        }
-        if "network" in self:
-            times = self.rows("states/time")
-            summary |= {"layers": self.K, "shape": self.shape, "first_time": times[0], "last_time": times[-1]}
-        return summary
-
-    @property
-    def K(self) -> int:
-        return int(self.dataset("network/I").shape[0])
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self.dataset("network/I").shape[1:])
-
-    @property
-    def replicas(self) -> int | None:
-        return self.settings.get("replicas")
-
-    @property
-    def time(self) -> Array:
-        return np.asarray(self.rows("states/time"))
-
-    @property
-    def labels(self) -> Rows:
-        return self.rows("states/labels")
-
-    @property
-    def energy(self) -> Array:
-        return np.asarray(self.rows("states/energy"))
-
-    def replica_index(self, replica: int | None) -> tuple[int, ...]:
-        """What picks one replica out of a row."""
-        if self.replicas is None and not replica:
-            return ()
-        if replica is None:
-            raise InputError(f"{self.path} has {self.replicas} replicas: say which, with replica=")
-        return (checks.whole("replica", replica, 0, (self.replicas or 1) - 1),)
-
-    def frame(self, row: int, replica: int | None = None) -> Array:
-        """One replica's labels in a row of /states; for mean field, the largest outputs."""
-        if "states/V" in self:
-            return np.asarray(self.rows("states/V")[row].argmax(axis=0))
-        return np.asarray(self.labels[(row, *self.replica_index(replica))])
 
     @property
     def has_events(self) -> bool:
