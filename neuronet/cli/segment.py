@@ -91,7 +91,7 @@ def command(
     Give --train, --scribbles, --classes, or a saved model with --model.
     """
     from neuronet.texture.images import read_image
-    from neuronet.texture.label_maps import check_label_file, read_label_map, write_map
+    from neuronet.texture.label_maps import check_label_file, read_label_map, read_scribbles, write_map
     from neuronet.texture.models import check_model_file
     from neuronet.texture.result import SegmentationInterrupted
     from neuronet.texture.scoring import true_classes
@@ -101,6 +101,9 @@ def command(
     sources = [image, *patches, scribbles, truth, Path(model), *map(Path, machine or [])]
     common.check_outputs([out, confidence, plot, save_model, trace], sources)
     common.check_figure(plot)
+    for path in filter(None, (image, out, confidence, plot) if train and train[0].is_dir() else ()):
+        if train and path.resolve().parent == train[0].resolve():
+            raise InputError(f"{path} is in {train[0]}, where every image becomes a class; keep it elsewhere")
     for path in filter(None, (out, confidence)):
         check_label_file(path)
     if save_model:
@@ -110,6 +113,8 @@ def command(
         found = read_label_map(truth, "the truth", grey.shape)
         if len(patches) > 1:
             true_classes(found, [patch.stem for patch in patches])
+        elif scribbles:
+            true_classes(found, read_scribbles(scribbles, grey.shape)[1])
 
     options = {name: value for name, value in context.params.items() if name not in _OWN_OPTIONS}
     options |= {name: _numbers(name, options[name], kind) for name, kind in _LISTS.items() if options[name]}

@@ -19,7 +19,7 @@ from neuronet.texture.label_maps import UNMARKED
 from neuronet.texture.likelihood import Parameters
 from neuronet.texture.methods import Method
 from neuronet.texture.models import TextureModel
-from neuronet.texture.multigrid import enlarged
+from neuronet.texture.multigrid import coarsened, enlarged
 from neuronet.texture.result import Segmentation, SegmentationInterrupted
 from neuronet.texture.runner import Runner, Solution
 from neuronet.texture.samples import Sample, interiors, marked_samples, widened
@@ -84,25 +84,30 @@ class Job:
                 )
             elif done:
                 break  # a random start has lost a class
-            beta = self._beta(done, retrain)
-            result = self._label(parameters, beta, self.marks)
+            easing = 1 - done / 2 if self.eases and done < min(retrain, 2) else 0
+            result = self._label(parameters, easing, self.marks)
             if self.start == "clustered" and (cores := _cores_if_lost(own, result.labels)) is not None:
-                result = self._label(parameters, beta, cores)
+                result = self._label(parameters, easing, cores)
             if done:
                 self._changes.append(float(np.mean(result.labels != labels)))
             labels = result.labels
             show(done + 1)
-            if done and beta == self.beta and self._changes[-1] < _LITTLE_CHANGE:
+            if done and result.network.beta == self.beta and self._changes[-1] < _LITTLE_CHANGE:
                 break
         return replace(result, changes=tuple(self._changes))
 
-    def _beta(self, done: int, retrain: int) -> float:
-        """Retraining entrenches its labels, so the first rounds give up detail to get whole regions right."""
-        if not self.eases or done >= min(retrain, 2):
-            return self.beta
+    def _parts(self, I: Array) -> float:
+        """Retraining entrenches its labels, so the first rounds give up detail to get whole regions right.
+
+        They multiply beta by this, as far as the patches, and the regions in a quick trial, are large.
+        """
+        trial = coarsened(coarsened(Lattice(I, self.beta, self.order, periodic=False)))
+        labels = self.method.solve(Runner(self.runner.seed, None, None, None, False), trial).labels
+        boundary = 4 * sum(np.count_nonzero(np.diff(labels, axis=axis)) for axis in (0, 1))
         areas = [self.levels.size / len(self.model.names), *(patch.size for patch in self.model.patches)]
-        parts = np.clip(min(areas) ** 0.5 / _SCALE_A_PART, 1, _MOST_PARTS)
-        return float(self.beta * parts ** (1 - done / 2))
+        # Square regions of side s have 2 / s of boundary a pixel.
+        side = min(min(areas) ** 0.5, 2 * self.levels.size / max(boundary, 1))
+        return float(np.clip(side / _SCALE_A_PART, 1, _MOST_PARTS))
 
     def _random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.runner.seed, self.runner.round, purpose])
@@ -143,13 +148,14 @@ class Job:
     def _prepared(self) -> Any:
         return self.model.likelihood.prepare(self.levels)
 
-    def _label(self, parameters: Parameters, beta: float, marks: Array | None) -> Segmentation:
+    def _label(self, parameters: Parameters, easing: float, marks: Array | None) -> Segmentation:
         likelihood, runner, newest = self.model.likelihood, self.runner, list[Lattice]()
 
         def network(window: int) -> Lattice:
             I = likelihood.biases(parameters, self._prepared, window)
             if job := likelihood.job(parameters):
                 runner.bill_ring("likelihood", replace(job, train_patterns=0, forward_patterns=I[0].size))
+            beta = self.beta * self._parts(I) ** easing if easing else self.beta
             if marks is not None:
                 _pin(I, marks, 16 * beta + 30)
             newest[:] = [Lattice(I, beta, self.order, periodic=False)]
@@ -172,7 +178,7 @@ class Job:
             network=solution.network,
             run=solution.run,
             seed=self.runner.seed,
-            supervised=self.start is None,
+            supervised=self.model.supervised,
             sweeps=self.runner.sweeps,
             changes=tuple(self._changes),
             costs=tuple(self.runner.costs),

@@ -12,13 +12,16 @@ from neuronet.kernels.texture import halve
 from neuronet.texture.features import Statistics
 from neuronet.texture.multigrid import enlarged
 
-_MOST_TRIES = 8
+_MOST_TRIES = 12
 _MOST_POINTS = 128 * 128
 # Windows this many grid points apart hardly overlap.
 _LAG = 3
 # What a link between two clusters costs, in nats for each point of a class's side. Evidence grows as a
-# region's area and its boundary as its side, so this keeps the two in proportion.
-_BOUNDARY_COST = 0.4
+# region's area and its boundary as its side, so this keeps the two in proportion. Stripes need a low cost
+# and islands a high one, so the tries take these in turn.
+_BOUNDARY_COSTS = (0.4, 1.0, 0.07, 0.2)
+# The tries are judged alike at every scale of region: in nats a point, for each factor e of boundary.
+_LENGTH_COST = 1.4
 # A cluster's covariance leans on the pooled one by this many points, and this share of its own.
 _PRIOR_POINTS, _PRIOR_SHARE = 30, 0.2
 # Of the Student's t that models a cluster: heavy tails forgive windows that straddle a boundary.
@@ -32,7 +35,8 @@ def clustered_labels(levels: Array, classes: int, random: np.random.Generator) -
     while maps[..., 0].size > max(_MOST_POINTS, 256 * classes):
         maps = np.dstack([halve(plane.copy()) for plane in np.moveaxis(maps, 2, 0)])
     points = _slow_directions(maps.astype(np.float64), min(max(6, classes + 2), 32))
-    tries = [_cluster(points, classes, random) for _ in range(min(_MOST_TRIES, 1 + 96 // classes))]
+    costs = np.resize(_BOUNDARY_COSTS, min(_MOST_TRIES, 1 + 96 // classes))
+    tries = [_cluster(points, classes, cost, random) for cost in costs]
     best = min(tries, key=lambda labels: _cost(points, labels))
     return enlarged(best.astype(np.uint8), levels.shape)
 
@@ -52,7 +56,7 @@ def _rows(points: Array) -> Array:
     return points.reshape(-1, points.shape[2])
 
 
-def _cluster(points: Array, classes: int, random: np.random.Generator) -> Array:
+def _cluster(points: Array, classes: int, boundary_cost: float, random: np.random.Generator) -> Array:
     smooth = ndimage.gaussian_filter(points[..., : classes + 1], 1, axes=(0, 1))
     labels = _k_means(_rows(smooth), classes + min(2 * classes, 20), random).reshape(points.shape[:2])
     while (count := labels.max() + 1) < classes:
@@ -61,7 +65,8 @@ def _cluster(points: Array, classes: int, random: np.random.Generator) -> Array:
         labels.flat[members[: len(members) // 2]] = count
     labels = _refined(points, labels, classes, 2)
     while labels.max() >= classes:
-        labels = _refined(points, _merged(points, labels, classes), classes, 1)
+        merged = _merged(points, labels, boundary_cost * np.sqrt(labels.size / classes))
+        labels = _refined(points, merged, classes, 1)
     return _refined(points, labels, classes, 3)
 
 
@@ -117,15 +122,15 @@ def _refined(points: Array, labels: Array, fewest: int, rounds: int) -> Array:
     return labels
 
 
-def _boundary_costs(labels: Array, classes: int) -> Array:
-    """For each pair of clusters, the cost of the links that join them."""
+def _links(labels: Array) -> Array:
+    """For each pair of clusters, how many links join them."""
     count = labels.max() + 1
     pairs = [(labels[1:] * count + labels[:-1]).ravel(), (labels[:, 1:] * count + labels[:, :-1]).ravel()]
     links = np.bincount(np.concatenate(pairs), minlength=count**2).reshape(count, count)
-    return np.asarray(_BOUNDARY_COST * np.sqrt(labels.size / classes) * np.triu(links + links.T, 1))
+    return np.triu(links + links.T, 1)
 
 
-def _merged(points: Array, labels: Array, classes: int) -> Array:
+def _merged(points: Array, labels: Array, link_cost: float) -> Array:
     """Join the two clusters whose union raises the cost least."""
     sizes, means, scatters, pooled = _moments(points, labels)
 
@@ -136,10 +141,10 @@ def _merged(points: Array, labels: Array, classes: int) -> Array:
     gaps, both, alone = means[a] - means[b], sizes[a] + sizes[b], spread(sizes, scatters)
     between = np.einsum("p,pi,pj->pij", sizes[a] * sizes[b] / both, gaps, gaps)
     rise = spread(both, scatters[a] + scatters[b] + between) - alone[a] - alone[b]
-    best = np.argmin(rise - _boundary_costs(labels, classes)[a, b])
+    best = np.argmin(rise - link_cost * _links(labels)[a, b])
     return _renumbered(np.where(labels == b[best], a[best], labels))
 
 
 def _cost(points: Array, labels: Array) -> float:
-    fit = np.take_along_axis(_log_likelihoods(points, labels), labels[None], 0).sum()
-    return float(_boundary_costs(labels, labels.max() + 1).sum() - fit)
+    fit = np.take_along_axis(_log_likelihoods(points, labels), labels[None], 0).mean()
+    return float(_LENGTH_COST * np.log(_links(labels).sum()) - fit)

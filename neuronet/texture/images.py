@@ -53,6 +53,13 @@ def read_image(image: Image, name: str = "the image") -> Array:
     return np.asarray(checks.finite_array(name, grey))
 
 
+def without_outliers(grey: Array) -> Array:
+    """Clips, in place, levels far outside the rest: one hot or no-data pixel must not set the contrast."""
+    low, high = np.quantile(grey.ravel()[:: 1 + grey.size // 100_003], [0.005, 0.995])
+    reach = 3 * (high - low)
+    return grey.clip(low - reach, high + reach, out=grey) if reach else grey
+
+
 def image_files(folder: FilePath) -> list[Path]:
     """A folder's images in natural order (2 before 10), without hidden files."""
 

@@ -14,6 +14,8 @@ from neuronet.texture.images import FilePath, Image, open_picture
 
 MOST_CLASSES = 255
 UNMARKED = 255
+# A class of more of a mask than this is its background, misread.
+_LARGEST_SHARE = 0.8
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then hues a golden angle apart.
 _FIRST_COLOURS = ("0072b2", "e69f00", "009e73", "cc79a7", "56b4e9", "d55e00", "f0e442")
@@ -28,13 +30,17 @@ PALETTE = np.array(
 
 @dataclass(frozen=True)
 class LabelMap:
-    """`index` points into `values`, the distinct grey levels, palette indices or 0xRRGGBB in rising order."""
+    """`index` points into `values`, the distinct grey levels, palette indices or 0xRRGGBB in rising order.
+
+    `colours` has the 0xRRGGBB of each, if the image is in colour.
+    """
 
     index: Array
     values: Array
     is_colour: bool
     is_white: Array
     is_clear: Array
+    colours: Array | None
 
     @property
     def names(self) -> list[str]:
@@ -50,10 +56,11 @@ def read_label_map(image: Image, role: str, shape: tuple[int, ...]) -> LabelMap:
     colours = channels[..., : 3 if channels.shape[2] >= 3 else 1]
     full = {"u": 256**channels.dtype.itemsize - 1, "i": 255}.get(channels.dtype.kind, 1)
     codes, is_colour = colours[..., 0], bool((colours != colours[..., :1]).any())
-    if is_colour and picture.palette is not None:
-        codes, is_colour = picture.pixels[..., 0], False
-    elif is_colour:
-        codes = np.rint(colours * (255 / max(full, colours.max()))).astype(np.int32) @ [65536, 256, 1]
+    rgb = None
+    if is_colour:
+        codes = rgb = np.rint(colours * (255 / max(full, colours.max()))).astype(np.int32) @ [65536, 256, 1]
+        if picture.palette is not None:
+            codes, is_colour = picture.pixels[..., 0], False
     clear = channels[..., -1] == 0 if channels.shape[2] in (2, 4) else np.zeros(shape, bool)
     # Transparent pixels are one value, whatever colour lies under them.
     codes = np.where(clear, -1, codes.astype(np.result_type(codes, np.int16)))
@@ -67,7 +74,11 @@ def read_label_map(image: Image, role: str, shape: tuple[int, ...]) -> LabelMap:
     is_white, is_clear = np.zeros((2, len(values)), bool)
     is_white[index[(colours == full).all(2)]] = is_colour or full > 1
     is_clear[index[clear]] = True
-    return LabelMap(index, values, is_colour, is_white, is_clear)
+    own_colours = None
+    if rgb is not None:
+        own_colours = np.zeros(len(values), np.int64)
+        own_colours[index] = rgb
+    return LabelMap(index, values, is_colour, is_white, is_clear, own_colours)
 
 
 def read_scribbles(scribbles: Image | Mapping[str, Image], shape: tuple[int, ...]) -> tuple[Array, list[str]]:
@@ -75,11 +86,20 @@ def read_scribbles(scribbles: Image | Mapping[str, Image], shape: tuple[int, ...
     if isinstance(scribbles, Mapping):
         return _join_masks(scribbles, shape)
     found = read_label_map(scribbles, "the scribbles", shape)
-    blank = found.is_clear
+    blank, shares = found.is_clear, np.bincount(found.index.ravel()) / found.index.size
     if not blank.any():
-        blank = found.is_white & (np.bincount(found.index.ravel()) > found.index.size / 2)
+        # A palette may hold black at any index.
+        is_black = found.colours is not None and found.colours == 0
+        blank = (found.is_white | is_black | (found.values == UNMARKED) & (not found.is_colour)) & (
+            shares > 0.5
+        )
     if not blank.any():
         blank = found.values < 0 if found.values[0] < 0 else found.values == 0
+    if (crowded := ~blank & (shares > _LARGEST_SHARE)).any():
+        raise InputError(
+            f"scribble class {found.names[crowded.argmax()]!r} covers {shares[crowded][0]:.0%} of the mask; "
+            "leave unmarked pixels transparent, white or black"
+        )
     values = found.values[~blank]
     numbered = len(values) and not found.is_colour and values[-1] <= 2 * len(values) + 1
     if numbered and (skipped := sorted(set(range(1, int(values[-1]))) - {*found.values.tolist()})):

@@ -82,6 +82,8 @@ class Relaxation(Method):
             return 1.0
         beta = checks.positive("beta, with beta_start,", net.beta) / (level.stiffness if level else 1)
         rise = min(_SWEEPS_OF_RISE, self.sweeps) if rise is None else rise
+        if self.beta_sweeps is not None:
+            checks.whole("beta_sweeps, to end within the run,", self.beta_sweeps, 1, max(rise, self.sweeps))
         return Linear(self.beta_start / beta, 1, self.beta_sweeps or max(1, rise))
 
 

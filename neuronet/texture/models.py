@@ -10,6 +10,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
+from neuronet.saving import written_whole
 from neuronet.texture.gmrf import GMRF
 from neuronet.texture.images import FilePath
 from neuronet.texture.likelihood import Likelihood, Parameters
@@ -19,6 +20,8 @@ LIKELIHOODS: dict[str, type[Likelihood]] = {kind.name: kind for kind in (Percept
 FORMAT, FORMAT_VERSION = "neuronet-texture-model", 1
 # An 8-bit image against patches from 0 to 1 is 255 times off; no texture differs from another so much.
 _MOST_MISMATCH = 30
+# Twelve bits in a 16-bit file are 16 times off, which an image is from none of its own textures.
+_MOST_RATIO = 10
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,9 @@ class GreyScale:
         own = GreyScale.of([grey])
         means = [self.mean + self.contrast * float(patch.mean()) for patch in patches] or [self.mean]
         apart = max(min(means) - own.mean, own.mean - max(means)) / max(own.contrast, self.contrast)
-        size, trained_size = (max(abs(scale.mean), scale.contrast) for scale in (own, self))
-        if (
-            apart > _MOST_MISMATCH
-            or not 1 / _MOST_MISMATCH < (size or trained_size) / trained_size < _MOST_MISMATCH
-        ):
+        sizes = [max(abs(mean), self.contrast) for mean in means]
+        size = max(abs(own.mean), own.contrast) or sizes[0]
+        if apart > _MOST_MISMATCH or not min(sizes) / _MOST_RATIO < size < max(sizes) * _MOST_RATIO:
             raise InputError(
                 f"the image's grey levels ({own}) are on another scale than the training data's ({self}); "
                 "give both the same bit depth or units"
@@ -66,6 +67,7 @@ class TextureModel:
     likelihood: Likelihood
     parameters: Parameters
     patches: tuple[Array, ...] = ()
+    supervised: bool = True
 
     def save(self, path: FilePath, force: bool = False) -> None:
         """Write a NumPy .npz archive, under whatever name is given."""
@@ -74,6 +76,7 @@ class TextureModel:
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "names": self.names,
+            "supervised": self.supervised,
             "scale": asdict(self.scale),
             "likelihood": self.likelihood.name,
             "settings": asdict(self.likelihood),
@@ -81,7 +84,7 @@ class TextureModel:
         arrays = {f"parameters/{name}": values for name, values in self.parameters.items()}
         arrays |= {f"patches/{k}": patch for k, patch in enumerate(self.patches)}
         text = np.array(json.dumps(header, default=np.generic.item))
-        with Path(path).open("wb" if force else "xb") as file:
+        with written_whole(path) as partial, partial.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, header=text, **arrays)
 
     def __repr__(self) -> str:
@@ -124,6 +127,7 @@ def _unpacked(arrays: dict[str, Array]) -> TextureModel:
         LIKELIHOODS[header["likelihood"]](**header["settings"]),
         {name.split("/")[1]: values for name, values in arrays.items() if name.startswith("parameters/")},
         tuple(arrays[f"patches/{k}"] for k in range(len(names) if "patches/0" in arrays else 0)),
+        bool(header.get("supervised", True)),
     )
     # A trial on a few pixels shows at once whether the arrays fit together.
     trial = model.likelihood.biases(

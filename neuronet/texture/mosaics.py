@@ -23,7 +23,7 @@ class Mosaic:
     truth: Array
     train: dict[str, Array]
 
-    def save(self, folder: FilePath) -> None:
+    def save(self, folder: FilePath, force: bool = False) -> None:
         """Write image.png, truth.png and train/, as `neuronet segment` takes them."""
         from PIL.Image import fromarray
 
@@ -34,6 +34,8 @@ class Mosaic:
             images[folder / "train" / f"{k}-{safe}.png"] = patch
         if stale := sorted({*folder.glob("train/[!.]*")} - {*images}):
             raise InputError(f"{stale[0]} would become a class of this mosaic; choose another folder")
+        if not force and (taken := [path for path in (*images, folder / "truth.png") if path.exists()]):
+            raise InputError(f"{taken[0]} exists; choose another folder, or replace it with force=True")
         (folder / "train").mkdir(parents=True, exist_ok=True)
         write_map(folder / "truth.png", self.truth)
         levels = np.concatenate([image.ravel() for image in images.values()])

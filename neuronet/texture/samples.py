@@ -41,6 +41,13 @@ def check_patches(patches: Mapping[str, Array]) -> None:
             )
         if patch.min() == patch.max():
             raise InputError(f"training patch {name!r} is flat: every pixel is {patch.flat[0]:g}")
+    peaks = {name: float(abs(patch).max()) for name, patch in patches.items()}
+    faint, *_, strong = sorted(peaks, key=peaks.__getitem__)
+    if peaks[strong] > 100 * peaks[faint]:
+        raise InputError(
+            f"training patch {faint!r} reaches {peaks[faint]:.3g} and {strong!r} {peaks[strong]:.3g}; "
+            "give all patches the same bit depth or units"
+        )
 
 
 def check_scribbles(marks: Array, names: list[str]) -> None:
@@ -49,7 +56,10 @@ def check_scribbles(marks: Array, names: list[str]) -> None:
     checks.whole("the number of scribble classes", len(names), 2, MOST_CLASSES)
     for name, count in zip(names, np.bincount(marks.ravel()), strict=False):
         if count < 8:
-            raise InputError(f"scribble class {name!r} is too small: {count} pixels, and the least is 8")
+            raise InputError(
+                f"scribble class {name!r} is too small: {count} pixels, and the least is 8; "
+                "draw with hard edges on a blank background, not on the image"
+            )
 
 
 def interiors(labels: Array, margin: int) -> Array:

@@ -56,16 +56,24 @@ def true_classes(truth: LabelMap, names: Sequence[str]) -> Array | None:
     count, values = len(names), truth.values
     if len(values) > count:
         raise InputError(f"the truth has {len(values)} different values, but there are {count} classes")
-    own_colours = [f"#{bytes(colour).hex()}" for colour in PALETTE[:count]]
-    for known in (names, own_colours) if truth.is_colour else ():
-        if set(truth.names) <= set(known):
-            return np.array([known.index(name) for name in truth.names])
-    if truth.is_colour:
+    if truth.colours is not None:
+        colours = [f"#{colour:06x}" for colour in truth.colours]
+        for known in (names, [f"#{bytes(colour).hex()}" for colour in PALETTE[:count]]):
+            if len(set(colours) & set(known)) == len(colours):
+                return np.array([known.index(colour) for colour in colours])
+        # An editor numbers a palette as it likes, so its indices say no more than its colours.
         return None
     if len(values) == count:
         return np.arange(count)
-    if np.isin(values, np.arange(count)).all():
-        return values.astype(int)
+    by_name = [names.index(name) for name in truth.names] if set(truth.names) <= set(names) else None
+    by_number = values.astype(int).tolist() if np.isin(values, np.arange(count)).all() else None
+    if by_name and by_number and by_name != by_number:
+        raise InputError(
+            f"the truth has the values {', '.join(truth.names)}, which may be class numbers from 0 or the "
+            "classes of those names; give it in the colours of labels.png, or rename the classes"
+        )
+    if by_name or by_number:
+        return np.array(by_name or by_number)
     raise InputError(
         f"the truth has the values {', '.join(truth.names)}; "
         f"it needs class numbers from 0 to {count - 1}, or one value for each of the {count} classes"

@@ -11,7 +11,15 @@ from neuronet.checks import Array
 from neuronet.dynamics.timings import Timing
 from neuronet.errors import InputError
 from neuronet.texture import bootstrap
-from neuronet.texture.images import FilePath, Image, Images, is_path, read_image, read_images
+from neuronet.texture.images import (
+    FilePath,
+    Image,
+    Images,
+    is_path,
+    read_image,
+    read_images,
+    without_outliers,
+)
 from neuronet.texture.label_maps import MOST_CLASSES, read_scribbles
 from neuronet.texture.likelihood import Likelihood
 from neuronet.texture.models import LIKELIHOODS, GreyScale, TextureModel, load_model
@@ -77,7 +85,7 @@ def segment(
     beta = solver.default_beta(likelihood) if beta is None else checks.number("beta", beta, 0)
     checks.choice("order", order, (1, 2))
 
-    grey = read_image(image)
+    grey = without_outliers(read_image(image))
     marks = None
     if trained:
         untrained = replace(trained, likelihood=likelihood)
@@ -91,7 +99,9 @@ def segment(
             names = [str(k) for k in range(checks.whole("classes", classes, 2, MOST_CLASSES))]
         if grey.min() == grey.max():
             raise InputError(f"the image is flat, so it has no textures: every pixel is {grey.flat[0]:g}")
-        untrained = TextureModel(tuple(names), GreyScale.of([grey]), likelihood, {})
+        untrained = TextureModel(
+            tuple(names), GreyScale.of([grey]), likelihood, {}, supervised=classes is None
+        )
     untrained.scale.check(grey, untrained.patches)
     count = len(untrained.names)
     checks.fits_in_memory(
@@ -125,6 +135,7 @@ def _likelihood(trained: TextureModel | None, name: str, settings: dict[str, Any
 
 
 def _from_patches(patches: dict[str, Array], likelihood: Likelihood) -> TextureModel:
+    patches = {name: without_outliers(patch) for name, patch in patches.items()}
     check_patches(patches)
     scale = GreyScale.of(list(patches.values()))
     return TextureModel(tuple(patches), scale, likelihood, {}, tuple(map(scale.levels, patches.values())))

@@ -79,6 +79,7 @@ def test_the_unsupervised_pipeline_is_priced_on_two_machines(neuronet, case):
         ("image.png --train train --save-model truth.png", "--force"),
         ("image.png --train train --trace truth.png", "force"),
         ("image.png --train train --truth train/1-grass.png", "64 x 64"),
+        ("train/1-grass.png --train train", "becomes a class"),
         ("image.png --train train --hidden 8,many", "--hidden takes whole numbers"),
         ("image.png --train train --method ml --sweeps 5", "sweeps does not apply"),
         ("image.png --train train --every 5", "need --trace"),
