@@ -23,6 +23,12 @@ from neuronet.traces.stored import StoredRun
 _EVENT_BLOCK = 2**19
 
 
+def _add_to(totals: Array, events: Array, label: str, amounts: Array | float) -> None:
+    """numpy has a fast path only for a flat index."""
+    neurons = np.ravel_multi_index((events["replica"], events[label], events["column"]), totals.shape)
+    np.add.at(totals.reshape(-1), neurons, amounts)
+
+
 class TraceReader(StoredRun):
     """Nothing large is read until it is asked for. Use it in a `with` block, or `close` it."""
 
@@ -128,7 +134,7 @@ class TraceReader(StoredRun):
         """Onsets a sweep of every neuron, in the shape of I."""
         onsets, start, stop = self._per_neuron(start, stop)
         for block in self.event_blocks(start, stop):
-            np.add.at(onsets, (block["replica"], block["new"], block["column"]), 1)
+            _add_to(onsets, block, "new", 1.0)
         return self._like_I(onsets / (stop - start))
 
     def occupancy(self, start: float | None = None, stop: float | None = None) -> Array:
@@ -136,8 +142,8 @@ class TraceReader(StoredRun):
         on, start, stop = self._per_neuron(start, stop)
         np.put_along_axis(on, self.state_at(start).reshape(len(on), 1, -1), stop - start, axis=1)
         for block in self.event_blocks(start, stop):
-            np.add.at(on, (block["replica"], block["new"], block["column"]), stop - block["time"])
-            np.add.at(on, (block["replica"], block["old"], block["column"]), block["time"] - stop)
+            _add_to(on, block, "new", stop - block["time"])
+            _add_to(on, block, "old", block["time"] - stop)
         return self._like_I((on / (stop - start)).clip(0, 1))
 
     @property
