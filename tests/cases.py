@@ -1,6 +1,8 @@
 """Networks, rules and timings that many tests share, and a slow reference to hold them to."""
 
 import itertools
+import os
+import signal
 
 import numpy as np
 
@@ -107,6 +109,23 @@ class Tape:
     def finish(self, run):
         self.ended.append(run)
         self.time, self.labels, self.log = (np.concatenate(part) for part in zip(*self.batches, strict=True))
+
+
+class CtrlC:
+    every, events = 1, False
+
+    def __init__(self, when):
+        self.when = when
+
+    def start(self, setup):
+        pass
+
+    def record(self, batch):
+        if self.when in batch.time:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    def finish(self, run):
+        pass
 
 
 def assert_same_run(a, b):

@@ -33,7 +33,9 @@ def command(
     sweeps: Annotated[int | None, option(f"The most that it runs; {_SWEEPS} by default.", "N")] = None,
     duration: Annotated[float | None, option("Seconds of machine time, in place of sweeps.", "S")] = None,
     replicas: Annotated[int | None, option("Independent runs.", "N")] = None,
-    initial: Annotated[str, option("random (the default) or ml.", "NAME")] = "random",
+    initial: Annotated[
+        str, option("random (the default), ml, or a .npy file of labels.", "NAME|FILE")
+    ] = "random",
     burn_in: Annotated[int | None, option("Count firings after this many sweeps.", "N")] = None,
     target: Annotated[float | None, option("Track the best state, and the time to this energy.", "E")] = None,
     out: Annotated[Path | None, option("Save the labels, energies and counters, as .npz.", "FILE")] = None,
@@ -53,13 +55,18 @@ def command(
     from neuronet.dynamics.simulate import simulate
     from neuronet.studies.network_files import read_network
 
-    common.check_outputs([out, trace], [file, Path(machine) if machine else None])
+    common.check_outputs([out, trace], [file, Path(initial), Path(machine) if machine else None])
     if out:
         checks.choice("the ending of --out", out.suffix.lower(), (".npz",))
         common.refuse_existing(out, force)
     network, is_graph = read_network(file, matrix)
     rule_name, rule = runs.chosen_rule(rule_name, temperature, network)
-    options: dict[str, Any] = {"replicas": replicas, "initial": initial, "burn_in": burn_in, "target": target}
+    options: dict[str, Any] = {
+        "replicas": replicas,
+        "initial": _start(initial),
+        "burn_in": burn_in,
+        "target": target,
+    }
     if trace:
         from neuronet.traces.trace import Trace
 
@@ -98,6 +105,17 @@ def command(
     if out:
         _save(run, out)
     runs.finish(run, report | {"out": out, "trace": trace}, trace, as_json)
+
+
+def _start(initial: str) -> Any:
+    import numpy as np
+
+    if initial in ("random", "ml"):
+        return initial
+    try:
+        return np.lib.format.open_memmap(initial, "r")
+    except (OSError, ValueError):
+        raise InputError(f"--initial must be random, ml or a .npy file of labels, not {initial!r}") from None
 
 
 def _timing(name: str | None, delay: float | None, fraction: float | None) -> "Timing":

@@ -138,6 +138,8 @@ def _print_report(report: dict[str, Any]) -> None:
                 (f"cycle {key}", _summary([cycle[key] for cycle in cycles]))
                 for key in (cycles[0] if cycles else ())
             ]
+        elif name == "best_energy" and "target_time" not in report:
+            continue  # it is the lowest of the final energies, which are shown
         elif value is not None:
             rows.append(
                 (

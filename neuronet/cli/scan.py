@@ -94,7 +94,7 @@ def _shown_results(study: "Study", table: "Table") -> list[str]:
     import numpy as np
 
     present = [name for name in study.result_names if name in table.results]
-    varying = [name for name in present if len(np.unique(table[name])) > 1]
+    varying = [name for name in present if name == "success" or len(np.unique(table[name])) > 1]
     return [name for name in study.y if name in present] or (varying or present)[:_MOST_SHOWN]
 
 

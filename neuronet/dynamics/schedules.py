@@ -18,6 +18,11 @@ class Schedule(ABC):
     @abstractmethod
     def __call__(self, sweep: Array) -> Array: ...
 
+    @property
+    def last_change(self) -> int:
+        """The sweep from which the value is final, as far as that is known."""
+        return 0
+
 
 Varying: TypeAlias = float | Sequence[float] | Array | Schedule | Callable[[int], float]
 
@@ -34,6 +39,10 @@ class Linear(Schedule):
         checks.number("a schedule's start", self.start)
         checks.number("a schedule's end", self.end)
         checks.whole("a schedule's sweeps", self.sweeps, 1)
+
+    @property
+    def last_change(self) -> int:
+        return (self.sweeps - 1) * (self.start != self.end)
 
     def _along(self, sweep: Array, start: float, end: float) -> Array:
         return np.asarray(np.interp(sweep, [0, self.sweeps - 1], [start, end]))
@@ -75,6 +84,27 @@ class Logarithmic(Schedule):
         return values
 
 
+@dataclass(frozen=True, eq=False)
+class Listed(Schedule):
+    """`values` from sweep `first` on. Then the last of them holds, unless the rest `is_lost`."""
+
+    values: Array
+    first: int
+    is_lost: bool = False
+
+    @property
+    def last_change(self) -> int:
+        return self.first + steady_from(self.values)
+
+    def __call__(self, sweep: Array) -> Array:
+        if self.is_lost and (sweep >= self.first + len(self.values)).any():
+            raise InputError(
+                "a trace keeps its schedules only as far as its own sweeps; give rule and gain again"
+            )
+        values: Array = self.values[np.minimum(sweep - self.first, len(self.values) - 1)]
+        return values
+
+
 def checked(name: str, value: Varying, low: float) -> Varying:
     """`value` as a float, a private array, or the callable that it is."""
     if callable(value):
@@ -106,12 +136,9 @@ def values_by_sweep(name: str, value: Varying, low: float, start: int, sweeps: i
     return values[len(values) - sweeps :]
 
 
-def carried_on(value: Varying, left: int, sweeps: int) -> Varying:
-    """For a continued run: an array gives its last `left` values, and then holds the last of all."""
-    if not isinstance(value, np.ndarray) or not len(value):
-        return value
-    rest = value[-max(left, 1) :][: max(sweeps, 1)]
-    return float(rest[0]) if len(rest) == 1 else np.pad(rest, (0, sweeps - len(rest)), "edge")
+def carried_on(value: Varying, end: int) -> Varying:
+    """For a continued run. An array's last value belonged to the sweep before `end`."""
+    return Listed(value, end - len(value)) if isinstance(value, np.ndarray) and len(value) else value
 
 
 def is_constant(values: Array) -> bool:

@@ -51,6 +51,8 @@ class Setup:
     burn_in: int | None
     target: float | None
     gain_given: Varying = 1.0
+    # A schedule may go on changing after this run has ended.
+    schedules_end: int = 0
 
     @property
     def end(self) -> int:
@@ -81,7 +83,10 @@ class Setup:
         """The time from which neither noise nor a schedule acts, if there is one."""
         if self.rule.kind != GIBBS or self.end == self.start or self.temperature[-1] > 0:
             return None
-        return self.start + max(steady_from(self.temperature), steady_from(self.gain))
+        calm = max(
+            self.schedules_end, self.start + max(steady_from(self.temperature), steady_from(self.gain))
+        )
+        return calm if calm < self.end else None
 
     @property
     def seeks_cycles(self) -> bool:

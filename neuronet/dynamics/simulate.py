@@ -34,7 +34,7 @@ def simulate(
     initial: Any = "random",
     replicas: int | None = None,
     target: float | None = None,
-    history: bool = False,
+    history: bool | None = None,
     seed: int | None = None,
     record: Recorder | Sequence[Recorder] | None = None,
     progress: bool = True,
@@ -46,7 +46,7 @@ def simulate(
     gain: multiplies T, by default by 1; a number, a schedule, or one value a sweep.
     burn_in: switches the firing counters on after that many sweeps.
     initial: "random", "ml", an array of labels, or a run to continue. A continued run keeps that run's
-        time, and its rule, gain, timing, seed, counters and target unless others are given.
+        time, and its rule, gain, timing, seed, counters, target and history unless others are given.
     replicas: a number adds a leading axis to every result.
     target: an energy; tracks each replica's best state and its first time there.
     history: keep the energy and changes of every sweep in `run.history`.
@@ -69,11 +69,14 @@ def simulate(
                     "the initial run was on a machine: use its run method, or give a timing to leave it"
                 )
             hardware = before.hardware
-        left = before.end - start
+        is_unchanged = not any(given is not None for given in (rule, timing, gain, burn_in, target, record))
+        if not sweeps and is_unchanged and network is before.network and hardware in (None, before.hardware):
+            return Run(before, earlier.state.copy(), earlier.interrupted, earlier.history)
         if rule is None and isinstance(before.rule.temperature, np.ndarray):
-            rule = replace(before.rule, temperature=carried_on(before.rule.temperature, left, sweeps))
+            rule = replace(before.rule, temperature=carried_on(before.rule.temperature, before.end))
         rule, timing = rule or before.rule, timing or before.timing
-        gain = carried_on(before.gain_given, left, sweeps) if gain is None else gain
+        gain = carried_on(before.gain_given, before.end) if gain is None else gain
+        history = earlier.history is not None if history is None else history
         seed = earlier.seed if seed is None else seed
         target = earlier.setup.target if target is None else target
     gain = checked("gain", 1.0 if gain is None else gain, -np.inf)
@@ -98,8 +101,9 @@ def simulate(
         counting_from(burn_in, earlier, start + sweeps),
         None if target is None else checks.number("target", target),
         gain,
+        max(getattr(schedule, "last_change", 0) for schedule in (rule.temperature, gain)),
     )
-    check_limits(setup, bool(checks.choice("history", history, (False, True))))
+    check_limits(setup, bool(checks.choice("history", history or False, (False, True))))
     keeper = HistoryRecorder(earlier.history if earlier else None) if history else None
     return run_loop(setup, starting_state(setup, initial), recorders, keeper, progress)
 
@@ -111,14 +115,10 @@ def counting_from(burn_in: int | None, earlier: Run | None, end: int) -> int | N
     burn_in, start = checks.whole("burn_in", burn_in), earlier.state.time if earlier else 0
     if running is not None and burn_in in (0, running):
         return running
-    if running is not None:
-        raise InputError(
-            f"burn_in is {burn_in}, but the initial run's counters, with burn_in={running}, carry on"
-        )
     if 0 < burn_in < start:
         raise InputError(
             f"burn_in counts from the start of the first run, and sweep {burn_in} is past: "
-            f"give {start} or more, or 0 to count from now"
+            f"give {start} or more to count from then"
         )
     if max(burn_in, start) >= end:
         raise InputError(f"burn_in ({burn_in}) must be below sweeps ({end}), or nothing would be counted")

@@ -29,7 +29,7 @@ def starting_labels(network: Network, initial: Any, keys: Array, replicas: int |
     labels = np.empty((len(keys), network.columns), np.uint8)
     biases = network.biases.unchecked
     if not isinstance(initial, str | None):
-        given = network.check_labels("initial", initial)
+        given = network.check_labels("initial", getattr(initial, "labels", initial))
         if given.shape not in (network.shape, (replicas, *network.shape)):
             raise InputError(
                 f"initial must have shape {network.shape}, or one such start for each replica; "
@@ -68,6 +68,10 @@ def _continued(setup: Setup, earlier: Run) -> State:
     state = earlier.state.copy()
     if state.calm_since >= 0 and not setup.carries_on(before):
         cycles.wake(before, state)
+    if setup.burn_in != before.burn_in:
+        state.counters = np.empty(0)
+    elif state.counters.size and before.hardware.counter_limit is not None:
+        state.counters = earlier.counters
     if not setup.timing.longest_delay:
         state.in_flight = state.in_flight[:0]
     chip = setup.hardware.chip

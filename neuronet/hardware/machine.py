@@ -94,7 +94,11 @@ class Machine(Description):
                 raise InputError("give sweeps or duration, not both")
             sweeps = self.sweeps_in(network, duration)
         if chip.stuck is not None and not isinstance(initial, str | Run):
-            initial = np.where(chip.stuck >= 0, chip.stuck, network.check_labels("initial", initial))
+            initial = np.where(
+                chip.stuck >= 0,
+                chip.stuck,
+                network.check_labels("initial", getattr(initial, "labels", initial)),
+            )
         hardware = Hardware(
             chip.network,
             seconds_per_sweep=self.seconds_per_sweep(network),

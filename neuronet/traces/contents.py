@@ -9,7 +9,7 @@ import numpy as np
 from neuronet.checks import Array
 from neuronet.dynamics.rules import RULES, WinnerTakesAll
 from neuronet.dynamics.run import Run
-from neuronet.dynamics.schedules import is_constant
+from neuronet.dynamics.schedules import Listed, is_constant
 from neuronet.dynamics.setup import Hardware, Setup
 from neuronet.dynamics.state import State
 from neuronet.dynamics.timings import TIMINGS
@@ -22,6 +22,10 @@ STORED = "stored"
 
 def network_contents(network: Network, group: str = "network") -> dict[str, Any]:
     return {f"{group}/{name}": values for name, values in to_arrays(network).items()}
+
+
+def _schedules(setup: Setup) -> dict[str, Any]:
+    return {"temperature": setup.rule.temperature, "gain": setup.gain_given}
 
 
 def setup_contents(setup: Setup) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -37,6 +41,8 @@ def setup_contents(setup: Setup) -> tuple[dict[str, Any], dict[str, Any]]:
         "replicas": setup.replicas,
         "burn_in": setup.burn_in,
         "target": setup.target,
+        "schedules_end": setup.schedules_end,
+        "open_ended": [name for name, given in _schedules(setup).items() if callable(given)],
         "machine": hardware.settings or None,
         "random_bits": hardware.random_bits,
         "counter_limit": hardware.counter_limit,
@@ -70,21 +76,28 @@ def read_setup(
             return setting
         return read_matrix(name, stored, network.columns) if name == "delay" else stored[name]
 
-    temperature, gain = (value(name, settings[name]) for name in ("temperature", "gain"))
+    def schedule(name: str) -> tuple[Array, Any]:
+        """Its values in this run, and what a continued run goes on with."""
+        given = value(name, settings[name])
+        values = np.broadcast_to(given, settings["sweeps"])
+        return values, Listed(values, settings["start"], True) if name in settings["open_ended"] else given
+
+    (temperature, temperature_given), (gain, gain_given) = schedule("temperature"), schedule("gain")
     limits = (settings[name] for name in ("random_bits", "counter_limit", "seconds_per_sweep"))
     return Setup(
         network,
         Hardware(chip, *limits, settings=settings["machine"] or {}),  # type: ignore[misc]
-        _build(RULES, settings["rule"], temperature=temperature),
+        _build(RULES, settings["rule"], temperature=temperature_given),
         _build(TIMINGS, {name: value(name, setting) for name, setting in settings["timing"].items()}),
         settings["start"],
-        np.broadcast_to(temperature, settings["sweeps"]),
-        np.broadcast_to(gain, settings["sweeps"]),
+        temperature,
+        gain,
         seed,
         settings["replicas"],
         settings["burn_in"],
         settings["target"],
-        gain,
+        gain_given,
+        settings["schedules_end"],
     )
 
 

@@ -57,7 +57,7 @@ class Store:
         self._tails: dict[str, Array] = {}
         self._waiting_bytes, self._committed_at, self.is_live = 0, 0.0, False
         self.progress = dict.fromkeys(layout.PROGRESS, 0)
-        self._kept_sweeps = 0
+        self._kept_sweeps, self._has_uncommitted = 0, False
         with self._writing(0, size=0):
             self.file = create_file(beside(path, "partial"))
         self.file.attrs.update(
@@ -141,6 +141,7 @@ class Store:
                 self._tails[path] = rows[len(rows) - len(rows) % dataset.chunks[0] :].copy()
                 self.progress[path.split("/")[0]] = len(dataset)
         self._waiting.clear()
+        self._has_uncommitted = True
         self._waiting_bytes = 0
 
     def set_checkpoint(self, blob: bytes | memoryview) -> None:
@@ -158,7 +159,11 @@ class Store:
 
     @property
     def is_due(self) -> bool:
-        return not self.is_live or time.monotonic() - self._committed_at > _COMMIT_SECONDS
+        return (
+            not self.is_live
+            or self._has_uncommitted
+            or time.monotonic() - self._committed_at > _COMMIT_SECONDS
+        )
 
     def commit(self) -> None:
         self._write_rows()
@@ -175,6 +180,7 @@ class Store:
             if not self.is_live:
                 beside(self.path, "partial").replace(self.path.resolve())
         self.is_live, self._committed_at, self._kept_sweeps = True, time.monotonic(), self.progress["sweeps"]
+        self._has_uncommitted = False
 
     def _name_axes(self) -> None:
         self._growing_axes = []
@@ -216,11 +222,10 @@ def new_trace(
     seed: int | None = None,
     *,
     force: bool = False,
-    compress: bool = False,
 ) -> Iterator[Store]:
     """A trace for the block to `append` to, finished when the block ends."""
     with claimed(Path(path), force):
-        store = Store(Path(path), settings, seed, compress)
+        store = Store(Path(path), settings, seed, compress=False)
         try:
             yield store
             store.finish({})

@@ -61,6 +61,12 @@ def test_run_equals_simulate_and_a_trace_is_a_network(neuronet):
     assert "cycle period" in neuronet("run a.h5 --rule wta --timing synchronous --replicas 40 --seed 0")[1]
 
 
+def test_a_start_from_a_file(neuronet):
+    np.save("cue.npy", cue := np.arange(36).reshape(6, 6) % 3)
+    neuronet("run net.npz --initial cue.npy --sweeps 0 --out same.npz")
+    assert (np.load("same.npz")["labels"] == cue).all()
+
+
 def test_compare(neuronet):
     report = json.loads(
         neuronet("compare ring.txt --temperature 1 --seeds 3 --duration 1e-2 --seed 0 --json --plot c.png")[1]

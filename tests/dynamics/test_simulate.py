@@ -13,7 +13,7 @@ import pytest
 
 import neuronet as nn
 from neuronet.dynamics.terminal import progress_bar
-from tests.cases import Tape, assert_same_run, clamped, lattice
+from tests.cases import CtrlC, Tape, assert_same_run, clamped, lattice
 
 
 @pytest.mark.parametrize(
@@ -167,3 +167,37 @@ def test_a_delay_longer_than_the_run_costs_nothing():
 def test_biases_past_float32_are_refused(scale):
     with pytest.raises(nn.InputError, match="rescale"):
         nn.simulate(nn.Network(np.zeros((2, 2)), [[0], [scale]]), nn.Gibbs(scale))
+
+
+def test_an_array_schedule_outlasts_several_pieces():
+    net, rule = lattice((3, 9, 9)), nn.Gibbs(np.linspace(3, 0.1, 40))
+    with pytest.raises(nn.Interrupted) as caught:
+        nn.simulate(net, rule, sweeps=40, seed=0, record=CtrlC(0))
+    run = caught.value.run
+    for sweeps in (3, 7, 30):
+        run = nn.simulate(net, sweeps=sweeps, initial=run)
+    assert_same_run(run, nn.simulate(net, rule, sweeps=40, seed=0))
+
+
+def test_a_resumed_run_does_not_guess_the_rest_of_its_schedule(tmp_path):
+    net, rule = lattice((3, 9, 9)), nn.Gibbs(nn.Linear(3, 0.1, 40))
+    nn.simulate(net, rule, sweeps=20, seed=0, record=nn.Trace(tmp_path / "a.h5"))
+    run = nn.resume(tmp_path / "a.h5", tmp_path / "b.h5")
+    with pytest.raises(nn.InputError, match="give rule and gain again"):
+        nn.simulate(net, initial=run)
+    assert_same_run(nn.simulate(net, rule, sweeps=20, initial=run), nn.simulate(net, rule, sweeps=40, seed=0))
+
+
+def test_counters_start_afresh_on_request():
+    first = nn.simulate(lattice(), sweeps=30, burn_in=10, history=True)
+    second = nn.simulate(lattice(), sweeps=20, burn_in=35, initial=first)
+    assert (second.counts.sum(axis=0) == 15).all() and len(second.history.time) == 51
+
+
+def test_no_fixed_point_is_claimed_before_a_schedule_ends():
+    net = lattice((3, 4, 4), 0)
+    run = nn.simulate(net, nn.WinnerTakesAll(), sweeps=10, gain=nn.Linear(0, 1, 15))
+    assert run.stop_reason == "sweeps"
+    settled = nn.simulate(net, initial=run)
+    assert (settled.stop_reason, settled.sweeps) == ("fixed_point", 15)
+    assert_same_run(nn.simulate(net, sweeps=0, initial=settled), settled)

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import neuronet as nn
-from tests.cases import RULES, TINY, assert_same_run, clamped, dense_network, lattice, spin_glass
-from tests.traces.test_survival import CtrlC
+from tests.cases import RULES, TINY, CtrlC, assert_same_run, clamped, dense_network, lattice, spin_glass
 
 EXAMPLES = sorted(Path(__file__).parents[2].glob("hardware/[ad]*.toml"))
 

@@ -1,6 +1,5 @@
 """Live readers, kills, Ctrl-C and full disks."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import numpy as np
 import pytest
 
 import neuronet as nn
-from tests.cases import TIMINGS, assert_same_run, dense_network, lattice
+from tests.cases import TIMINGS, CtrlC, assert_same_run, dense_network, lattice
 
 SWEEPS = 12_000
 
@@ -105,23 +104,6 @@ def test_a_full_disk_leaves_a_trace_that_opens_and_resumes(tmp_path, whole):
     assert "File too large. It keeps the run up to sweep" in message and writer.returncode == 1
     assert len(datasets(path)["states/time"]) >= 1
     assert_resumes(path, *whole)
-
-
-class CtrlC:
-    every, events = 1, False
-
-    def __init__(self, when):
-        self.when = when
-
-    def start(self, setup):
-        pass
-
-    def record(self, batch):
-        if self.when in batch.time:
-            os.kill(os.getpid(), signal.SIGINT)
-
-    def finish(self, run):
-        pass
 
 
 @pytest.mark.parametrize("when", [0, 3, 12, 40])

@@ -17,11 +17,12 @@ from neuronet.dynamics.timings import Asynchronous, Timing
 from neuronet.errors import InputError
 from neuronet.hardware.circuit.clocks import AnalogClock, DigitalClock, Process
 from neuronet.hardware.circuit.parts import Connection, Counter, Neuron, Selector
-from neuronet.hardware.machine import Machine, without_offsets
+from neuronet.hardware.files import network_machine
+from neuronet.hardware.machine import without_offsets
 from neuronet.kernels.events import EVENT
 from neuronet.kernels.firing import sharpness_at
 from neuronet.kernels.random import stream_key, words
-from neuronet.network.network import Network
+from neuronet.network.network import Network, check_network
 from neuronet.network.weights import entry_rows
 
 MAX_PARTS = 2_000_000
@@ -48,7 +49,7 @@ class Circuit:
 
     network: Network
     timing: Timing | None = None
-    machine: Machine | None = None
+    machine: Any = None
     neuron: type[Neuron] = Neuron
     connection: type[Connection] = Connection
     selector: type[Selector] = Selector
@@ -58,7 +59,9 @@ class Circuit:
     def __post_init__(self) -> None:
         if self.timing and self.machine:
             raise InputError("a machine has its own timing; give timing or machine, not both")
-        net = self.network
+        check_network(net := self.network)
+        if self.machine is not None:
+            object.__setattr__(self, "machine", network_machine(self.machine))
         if (parts := net.K * (net.columns + int(net.degrees.sum()))) > MAX_PARTS:
             raise InputError(
                 f"this circuit needs {parts:,} parts, and the limit is {MAX_PARTS:,}; use simulate"
