@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from neuronet import saving
 from neuronet.errors import InputError
 
 Seed = Annotated[int | None, typer.Option(help="Makes the result repeatable. By default one is drawn.")]
@@ -62,8 +63,15 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
 
 
 def refuse_existing(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise InputError(f"{path} exists; choose another name with --out, or replace it with --force")
+    saving.refuse_existing(path, force, "name with --out", "--force")
+
+
+def numbers(flag: str, text: str, kind: type = int) -> list[Any]:
+    try:
+        return [kind(part) for part in text.split(",")]
+    except ValueError:
+        wanted = "whole numbers" if kind is int else "numbers"
+        raise InputError(f"{flag} takes {wanted} with commas between them, not {text!r}") from None
 
 
 def check_figure(path: Path | None) -> None:

@@ -42,8 +42,8 @@ def command(
     ring = load_machine(machine)
     if ring.kind != "rap":
         raise InputError(f'--machine must be rap or a file with kind = "rap", and {machine} is {ring.kind}')
-    sizes = _numbers("--layers", layers)
-    counts = [ring.nodes] if nodes is None else _numbers("--nodes", nodes)
+    sizes = common.numbers("--layers", layers)
+    counts = [ring.nodes] if nodes is None else common.numbers("--nodes", nodes)
     job = (checks.whole("--patterns", patterns), checks.whole("--forward-patterns", forward_patterns))
 
     if len(counts) > 1:
@@ -61,13 +61,6 @@ def command(
         common.print_json(report)
     else:
         _print_costs(costs)
-
-
-def _numbers(option: str, text: str) -> list[int]:
-    try:
-        return [int(part) for part in text.split(",")]
-    except ValueError:
-        raise InputError(f"{option} takes whole numbers separated by commas, not {text!r}") from None
 
 
 def _record_pattern(

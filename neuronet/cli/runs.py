@@ -38,10 +38,7 @@ Region = Annotated[str | None, common.option("All neurons of these sites, such a
 
 
 def chosen_neurons(neurons: list[str] | None, region: str | None) -> dict[str, Any]:
-    try:
-        listed = [[int(part) for part in text.split(",")] for text in neurons or ()]
-    except ValueError:
-        raise InputError(f"--neuron takes whole numbers with commas between them, not {neurons}") from None
+    listed = [common.numbers("--neuron", text) for text in neurons or ()]
     try:
         ranges = [part.split(":") for part in region.split(",")] if region else []
         slices = tuple(slice(int(start or 0), int(stop) if stop else None) for start, stop in ranges)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from neuronet.cli import common
-from neuronet.errors import InputError, Interrupted
+from neuronet.errors import Interrupted
+from neuronet.saving import refuse_existing
 
 if TYPE_CHECKING:
     from neuronet.studies.scan.study import Study
@@ -50,8 +51,7 @@ def command(
     common.check_figure(figure)
     # Beside their own table these two are the scan's to bring up to date.
     for path in () if force or out.exists() else (csv,) if plot else (csv, figure):
-        if path.exists():
-            raise InputError(f"{path} exists; choose another --out, or replace it with --force")
+        refuse_existing(path, force, "--out", "--force")
     status = 0
     try:
         table = scan(loaded, seed=seed, out=out, workers=workers, scheduler=scheduler, force=force)

@@ -10,6 +10,7 @@ import typer
 from neuronet.cli import common
 from neuronet.cli.common import option
 from neuronet.errors import InputError
+from neuronet.saving import refuse_existing
 
 if TYPE_CHECKING:
     from neuronet.texture.result import Segmentation
@@ -92,7 +93,6 @@ def command(
     """
     from neuronet.texture.images import read_image
     from neuronet.texture.label_maps import check_label_file, read_label_map, read_scribbles, write_map
-    from neuronet.texture.models import check_model_file
     from neuronet.texture.result import SegmentationInterrupted
     from neuronet.texture.scoring import true_classes
     from neuronet.texture.segmentation import segment
@@ -107,7 +107,7 @@ def command(
     for path in filter(None, (out, confidence)):
         check_label_file(path)
     if save_model:
-        check_model_file(save_model, force)
+        refuse_existing(save_model, force)
     grey = read_image(image)
     if truth:
         found = read_label_map(truth, "the truth", grey.shape)
@@ -117,7 +117,11 @@ def command(
             true_classes(found, read_scribbles(scribbles, grey.shape)[1])
 
     options = {name: value for name, value in context.params.items() if name not in _OWN_OPTIONS}
-    options |= {name: _numbers(name, options[name], kind) for name, kind in _LISTS.items() if options[name]}
+    options |= {
+        name: common.numbers(f"--{name}", options[name], kind)
+        for name, kind in _LISTS.items()
+        if options[name]
+    }
     record = None
     if trace:
         from neuronet import Trace
@@ -164,14 +168,6 @@ def _image_and_patches(arguments: list[Path], train: list[Path]) -> tuple[Path, 
     if len(train) == 1 and not train[0].exists():
         raise InputError(f"there is no file or folder {train[0]}")
     return image, image_files(train[0]) if is_folder else [*train, *more]
-
-
-def _numbers(name: str, text: str, kind: type) -> list[Any]:
-    try:
-        return [kind(part) for part in text.split(",")]
-    except ValueError:
-        numbers = "whole numbers" if kind is int else "numbers"
-        raise InputError(f"--{name} takes {numbers} with commas between them, not {text!r}") from None
 
 
 def _report(result: "Segmentation", truth: Path | None) -> dict[str, Any]:

@@ -91,7 +91,7 @@ def mean_field(
     temperatures = values_by_sweep("temperature", temperature, 0, 0, sweeps)
     gains = values_by_sweep("gain", gain, -np.inf, 0, sweeps)
     steady, seed = max(steady_from(temperatures), steady_from(gains)), checks.seed_or_new(seed)
-    bias: Array = np.empty(network.I.shape, np.float32)
+    bias: Array = np.empty((network.K, *network.shape), np.float32)
     narrow(network.I, bias)
     if not isinstance(timing, Chromatic | Synchronous | None) or (timing and not timing.is_regular):
         raise InputError(f"mean field needs Chromatic() or Synchronous() timing, not {timing!r:.80}")

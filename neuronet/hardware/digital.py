@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import model_validator
 
 from neuronet.checks import Array
+from neuronet.dynamics.engines.engine import in_phase_order
 from neuronet.dynamics.timings import Chromatic, Synchronous, Timing
 from neuronet.hardware.costs import Costs
 from neuronet.hardware.description import spec
@@ -127,20 +128,19 @@ class DigitalMachine(Machine):
         """The cycles of one sweep, and an average element's share of them by cause."""
         reads = -(-network.K * (network.degrees.astype(np.int64) + 1) // self.words_per_cycle)
         compare = math.ceil(math.log2(network.K)) * self.comparator_cycles
-        phases = self.timing.phases(network)
-        sizes = np.bincount(phases)
-        work = reads[np.argsort(phases, kind="stable")] + compare
+        order, ends = in_phase_order(self.timing.phases(network))
+        work = reads[order] + compare
         busiest = 0
-        for columns in np.split(work, sizes.cumsum()[:-1]):
+        for columns in np.split(work, ends[:-1]):
             busiest += int(np.bincount(np.arange(len(columns)) % self.elements, columns).max())
         causes = {
             "read": int(reads.sum()) / self.elements,
             "compare": compare * network.columns / self.elements,
             "idle": busiest - int(work.sum()) / self.elements,
-            "pipeline": len(sizes) * self.pipeline_cycles,
-            "barrier": len(sizes) * self.barrier_cycles,
+            "pipeline": len(ends) * self.pipeline_cycles,
+            "barrier": len(ends) * self.barrier_cycles,
         }
-        return busiest + len(sizes) * (self.pipeline_cycles + self.barrier_cycles), causes
+        return busiest + len(ends) * (self.pipeline_cycles + self.barrier_cycles), causes
 
     def seconds_per_sweep(self, network: Network) -> float:
         return self.sweep_cycles(network)[0] / self.clock_hz

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from neuronet import checks
 from neuronet.checks import Array
+from neuronet.dynamics.engines.events import join
 from neuronet.kernels.buffers import NO_LABEL
 from neuronet.plots.segmentation import show_labels
 from neuronet.texture.label_maps import PALETTE
@@ -50,7 +51,7 @@ def plot_raster(axes: Axes, trace: TraceReader, neurons: Array, replica: int | N
     """A bar while each neuron is on: at exact times with events, and otherwise as the rows show it."""
     columns, times = columns_of(neurons, trace.shape), trace.time
     if trace.has_events:
-        log = np.concatenate([trace.events(times[0], times[0]), *trace.events_of(columns, replica)])
+        log = join(list(trace.events_of(columns, replica)))
         first = trace.frame(0, replica).ravel()
         changes = (log[log["column"] == column] for column in columns)
         paths = [

@@ -153,10 +153,6 @@ def compare(
         rows = min(_MOST_SAMPLES, max(8, _SAMPLE_BYTES // (seeds * network.columns)))
         # An odd stride keeps both halves of an oscillation of period 2.
         recording = Recording(-(-sweeps // rows) | 1)
-        options = {
-            "history": temperature > 0,
-            "progress": progress,
-        }
         run = runs[name] = machine.run(
             network,
             rule or annealing(network, sweeps),
@@ -164,7 +160,8 @@ def compare(
             replicas=seeds,
             seed=seed,
             record=recording,
-            **options,
+            history=temperature > 0,
+            progress=progress,
         )
         sampled[name] = _sampling(run, recording, law, paces[name]) if temperature else {}
         curves[name] = (recording.time * paces[name], recording.energy.T)

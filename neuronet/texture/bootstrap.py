@@ -178,7 +178,6 @@ class Job:
             network=solution.network,
             run=solution.run,
             seed=self.runner.seed,
-            supervised=self.model.supervised,
             sweeps=self.runner.sweeps,
             changes=tuple(self._changes),
             costs=tuple(self.runner.costs),

@@ -10,7 +10,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
-from neuronet.saving import written_whole
+from neuronet.saving import refuse_existing, written_whole
 from neuronet.texture.gmrf import GMRF
 from neuronet.texture.images import FilePath
 from neuronet.texture.likelihood import Likelihood, Parameters
@@ -71,7 +71,7 @@ class TextureModel:
 
     def save(self, path: FilePath, force: bool = False) -> None:
         """Write a NumPy .npz archive, under whatever name is given."""
-        check_model_file(path, force)
+        refuse_existing(path, force)
         header = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
@@ -89,11 +89,6 @@ class TextureModel:
 
     def __repr__(self) -> str:
         return f"<TextureModel: {self.likelihood.name} of {', '.join(self.names)}>"
-
-
-def check_model_file(path: FilePath, force: bool) -> None:
-    if Path(path).exists() and not force:
-        raise InputError(f"{path} exists; choose another name, or replace it with --force (force=True)")
 
 
 def load_model(path: FilePath) -> TextureModel:

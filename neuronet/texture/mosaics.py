@@ -8,6 +8,7 @@ import numpy as np
 from neuronet import checks
 from neuronet.checks import Array
 from neuronet.errors import InputError
+from neuronet.saving import refuse_existing
 from neuronet.texture.decoding import check_size
 from neuronet.texture.images import FilePath, Images, read_images
 from neuronet.texture.label_maps import MOST_CLASSES, write_map
@@ -34,8 +35,8 @@ class Mosaic:
             images[folder / "train" / f"{k}-{safe}.png"] = patch
         if stale := sorted({*folder.glob("train/[!.]*")} - {*images}):
             raise InputError(f"{stale[0]} would become a class of this mosaic; choose another folder")
-        if not force and (taken := [path for path in (*images, folder / "truth.png") if path.exists()]):
-            raise InputError(f"{taken[0]} exists; choose another folder, or replace it with force=True")
+        for path in (*images, folder / "truth.png"):
+            refuse_existing(path, force, "folder", "force=True")
         (folder / "train").mkdir(parents=True, exist_ok=True)
         write_map(folder / "truth.png", self.truth)
         levels = np.concatenate([image.ravel() for image in images.values()])

@@ -31,7 +31,6 @@ class Segmentation:
     network: Lattice
     run: Any
     seed: int
-    supervised: bool
     sweeps: int
     changes: tuple[float, ...]
     costs: tuple[StageCost, ...]
@@ -59,7 +58,7 @@ class Segmentation:
 
     def score(self, truth: Image) -> Score:
         """The error and the confusion matrix. Unsupervised labels are first matched to the truth's."""
-        return score(self.labels, truth, self.names, match=not self.supervised)
+        return score(self.labels, truth, self.names, match=not self.model.supervised)
 
     def __repr__(self) -> str:
         rows, cols = self.labels.shape

@@ -2,7 +2,7 @@
 
 A chunk that is still filling is stored plain, since a kill during its next rewrite would spoil the checksum
 of the rows that it already holds. Once full it is stored anew, with its filters. HDF5's own pipeline
-cannot take over a plain chunk, and its checksum is ten times slower, so both forms are made here.
+cannot take over a plain chunk, so both forms are made here.
 """
 
 import math

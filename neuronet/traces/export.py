@@ -20,14 +20,14 @@ SAMPLED = "the trace has no events, so the waveforms show only its stored states
 CSV_TABLES = ("states", "labels", "events", "neurons", "automata", "ring")
 
 
-def neurons_to_show(trace: TraceReader, neurons: Any, region: Any, limit: int) -> Array:
-    """Those asked for; or else those probed; or else all, if there are no more than `limit`."""
+def _neurons_to_show(trace: TraceReader, neurons: Any, region: Any) -> Array:
+    """Those asked for; or else those probed; or else all, if there are few enough."""
     if neurons is None and region is None and "neurons" in trace:
         return trace.neurons
     if neurons is None and region is None:
-        if (count := trace.K * math.prod(trace.shape)) > limit:
+        if (count := trace.K * math.prod(trace.shape)) > MAX_SIGNALS:
             raise InputError(
-                f"{trace.path} has {count:,} neurons; choose up to {limit:,} with --neuron or --region"
+                f"{trace.path} has {count:,} neurons; choose up to {MAX_SIGNALS:,} with --neuron or --region"
             )
         region = (slice(None),) * len(trace.shape)
     return choose_neurons(trace.K, trace.shape, neurons, region)
@@ -61,7 +61,7 @@ def write_vcd(
     """A scope for each column, with its `label`, a wire for each chosen neuron, and probed potentials."""
     from vcd import VCDWriter
 
-    chosen = np.unique(neurons_to_show(trace, neurons, region, MAX_SIGNALS), axis=0)
+    chosen = np.unique(_neurons_to_show(trace, neurons, region), axis=0)
     start, (timescale, ticks) = trace.frame(0, replica).ravel(), _timescale(trace)
     probed = (
         {tuple(neuron): index for index, neuron in enumerate(trace.neurons.tolist())}

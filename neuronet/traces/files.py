@@ -11,11 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from neuronet.errors import TraceError
-
-
-def beside(path: Path, suffix: str) -> Path:
-    real = path.resolve()
-    return real.with_name(f"{real.name}.{suffix}")
+from neuronet.saving import beside
 
 
 def is_live(path: Path) -> bool:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 FORMAT = "neuronet-trace"
 VERSION = 1
 
-# Groups that grow by rows, with the axis along which they do.
-TABLES = {"states": "time", "events": "event", "neurons": "time", "automata": "round", "ring": "interval"}
+# Groups that grow by rows.
+TABLES = ("states", "events", "neurons", "automata", "ring")
 
 # The entries of /progress/committed.
 PROGRESS = (*TABLES, "result", "checkpoint_slot", "checkpoint_bytes", "sweeps", "file_bytes")

@@ -50,7 +50,7 @@ class Probe(Collector):
             self._delays = setup.timing.delays(self._columns[entry_rows(inputs)], self._sources)
 
     def record(self, batch: Batch) -> None:
-        # Only the first batch lacks some of what is in flight after it; an entry that repeats does no harm.
+        # What was in flight before a run was continued is only in its state. A repeated entry does no harm.
         log = join([self._in_flight, batch.events, batch.state.in_flight])
         self._in_flight = batch.state.in_flight.copy()
         frames = batch.frames

@@ -80,12 +80,10 @@ class TraceReader(StoredRun):
         """One array with fields time, replica, column, old and new."""
         return join(list(self.event_blocks(start, stop)))
 
-    def events_of(
-        self, columns: Array, replica: int | None, start: float | None = None, stop: float | None = None
-    ) -> Iterator[Array]:
+    def events_of(self, columns: Array, replica: int | None) -> Iterator[Array]:
         """`event_blocks`, for some flat columns of one replica."""
         which = sum(self.replica_index(replica))
-        for block in self.event_blocks(start, stop):
+        for block in self.event_blocks():
             yield block.compress((block["replica"] == which) & np.isin(block["column"], columns))
 
     def state_at(self, time: float) -> Array:

@@ -9,8 +9,9 @@ from typing import Any
 import h5py
 
 from neuronet.errors import TraceError
+from neuronet.saving import beside
 from neuronet.traces import layout
-from neuronet.traces.files import beside, check_room, claimed, refuse_live
+from neuronet.traces.files import check_room, claimed, refuse_live
 from neuronet.traces.source import Rows, Source, open_file, reading
 from neuronet.traces.store import create_file
 

@@ -20,9 +20,10 @@ import numpy as np
 from neuronet import __version__
 from neuronet.checks import Array
 from neuronet.errors import TraceError
+from neuronet.saving import beside
 from neuronet.traces import layout
 from neuronet.traces.chunks import LARGE_CHUNK, SMALL_CHUNK, chunk_bytes, chunk_shape, write_chunks
-from neuronet.traces.files import beside, check_room, claimed
+from neuronet.traces.files import check_room, claimed
 
 _EVENT_CHUNK = 2**14
 _COMMIT_SECONDS, _COMMIT_BYTES = 0.25, 2**22

@@ -18,8 +18,9 @@ from neuronet.dynamics.setup import Setup
 from neuronet.dynamics.state import State
 from neuronet.errors import InputError
 from neuronet.network.network import Network
+from neuronet.saving import beside
 from neuronet.traces import contents
-from neuronet.traces.files import beside, claimed
+from neuronet.traces.files import claimed
 from neuronet.traces.probe import Probe
 from neuronet.traces.recovery import gather_stages, stage_file
 from neuronet.traces.store import Store

@@ -26,7 +26,7 @@ class GraphEngine(Engine):
             touching = net.touching
             columns, ends = in_phase_order(wavefronts(touching.indptr, touching.indices))
         else:
-            columns, ends = in_phase_order(self.timing.phases(self.design))
+            columns, ends = self._phase_order
         neurons = (np.arange(net.K)[:, None] * net.columns + columns).ravel()
         places = np.argsort(neurons).astype(np.int32)
         wiring = net.integer_weights()

@@ -16,9 +16,10 @@ import numpy as np
 from neuronet import __version__, checks
 from neuronet.dynamics.terminal import uninterrupted
 from neuronet.errors import InputError
+from neuronet.saving import beside
 from neuronet.studies.scan.dispatch import Outcomes
 from neuronet.studies.scan.table import FAILED, STATUSES, Table
-from neuronet.traces.files import beside, check_room
+from neuronet.traces.files import check_room
 
 FORMAT, FORMAT_VERSION = "neuronet-scan", 1
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from neuronet import checks
 from neuronet.checks import Array
-from neuronet.errors import InputError
+from neuronet.saving import refuse_existing
 from neuronet.studies.metrics import Estimate, mean_with_interval, success_probability
 from neuronet.studies.scan.worker import Outcome
 
@@ -97,8 +97,7 @@ class Table:
         return Estimate(*found.T.reshape(3, *shape))
 
     def to_csv(self, path: str | PathLike[str], force: bool = False) -> None:
-        if Path(path).exists() and not force:
-            raise InputError(f"{path} exists; choose another name, or replace it with force=True")
+        refuse_existing(path, force, switch="force=True")
         with Path(path).open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             for index, row in enumerate(self.rows()):
