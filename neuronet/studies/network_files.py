@@ -6,6 +6,7 @@ from pathlib import Path
 from neuronet import checks
 from neuronet.errors import InputError
 from neuronet.network import files
+from neuronet.network.edge_list import read_edge_list
 from neuronet.network.network import Network
 from neuronet.network.weights import square_matrix
 
@@ -28,7 +29,7 @@ def read_network(path: Path, matrix: str | None = None) -> tuple[Network, bool]:
             with read_trace(path) as trace:
                 return trace.network, False
         weights, is_graph = (
-            files.read_matrix_market(path) if suffix in ("mtx", "mm") else (files.read_edge_list(path), True)
+            files.read_matrix_market(path) if suffix in ("mtx", "mm") else (read_edge_list(path), True)
         )
         is_graph = is_graph if matrix is None else matrix == "graph"
         return Network.ising(square_matrix("the matrix", weights) * (-1 if is_graph else 1)), is_graph

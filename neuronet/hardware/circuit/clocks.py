@@ -33,7 +33,8 @@ class AnalogClock:
     def sweep(self, sweep: int) -> Process:
         board, env = self.board, self.board.env
         times, columns = self.ticks(sweep)
-        for time, column, bits in zip(times, columns, board.words(FIRING, sweep, len(times)), strict=True):
+        noise = board.words(FIRING, sweep, len(times))
+        for time, column, bits in zip(times.tolist(), columns.tolist(), noise, strict=True):
             yield env.timeout(time - env.now)
             board.commit(time, column, board.decide(column, sweep, bits))
         yield env.timeout(sweep + 1 - env.now)

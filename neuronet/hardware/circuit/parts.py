@@ -1,7 +1,6 @@
 """Neurons, connections, winner-takes-all circuits and counters."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ class Connection:
         self.env, self.source, self.target, self.weight, self.delay = env, source, target, weight, delay
 
     def send(self, output: bool) -> None:
-        _Arrival(self.env, self.delay, lambda _: self.deliver(output))
+        _Arrival(self, output)
 
     def deliver(self, output: bool) -> None:
         self.target.inputs[self.source] = self.weight * output
@@ -47,11 +46,14 @@ class Connection:
 class _Arrival(simpy.Event):
     """A timeout that comes before the ticks of the same instant."""
 
-    def __init__(self, env: simpy.Environment, delay: float, then: Callable[[Any], None]) -> None:
-        super().__init__(env)
-        self._ok, self._value = True, None
-        self.callbacks.append(then)
-        env.schedule(self, URGENT, delay)
+    def __init__(self, connection: Connection, output: bool) -> None:
+        # All arrivals share one callback: every object in flight is work for the garbage collector.
+        self.env, self.callbacks, self._ok, self._value = connection.env, _ON_ARRIVAL, True, output
+        self.connection = connection
+        self.env.schedule(self, URGENT, connection.delay)
+
+
+_ON_ARRIVAL: Any = (lambda arrival: arrival.connection.deliver(arrival.value),)
 
 
 class Selector:
