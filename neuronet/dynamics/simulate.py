@@ -69,15 +69,20 @@ def simulate(
                     "the initial run was on a machine: use its run method, or give a timing to leave it"
                 )
             hardware = before.hardware
-        is_unchanged = not any(given is not None for given in (rule, timing, gain, burn_in, target, record))
+        kept_history = earlier.history is not None
+        history = kept_history if history is None else history
+        seed = earlier.seed if seed is None else checks.whole("seed", seed)
+        is_unchanged = (
+            history is kept_history
+            and seed == earlier.seed
+            and all(given is None for given in (rule, timing, gain, burn_in, target, record))
+        )
         if not sweeps and is_unchanged and network is before.network and hardware in (None, before.hardware):
             return Run(before, earlier.state.copy(), earlier.interrupted, earlier.history)
         if rule is None and isinstance(before.rule.temperature, np.ndarray):
             rule = replace(before.rule, temperature=carried_on(before.rule.temperature, before.end))
         rule, timing = rule or before.rule, timing or before.timing
         gain = carried_on(before.gain_given, before.end) if gain is None else gain
-        history = earlier.history is not None if history is None else history
-        seed = earlier.seed if seed is None else seed
         target = earlier.setup.target if target is None else target
     gain = checked("gain", 1.0 if gain is None else gain, -np.inf)
     rule = Gibbs() if rule is None else rule

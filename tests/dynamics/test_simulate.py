@@ -201,3 +201,13 @@ def test_no_fixed_point_is_claimed_before_a_schedule_ends():
     settled = nn.simulate(net, initial=run)
     assert (settled.stop_reason, settled.sweeps) == ("fixed_point", 15)
     assert_same_run(nn.simulate(net, sweeps=0, initial=settled), settled)
+
+
+def test_a_continuation_of_no_sweeps_takes_a_new_seed_and_history():
+    net = lattice()
+    first = nn.simulate(net, sweeps=3, seed=1, history=True)
+    reseeded = nn.simulate(net, sweeps=0, initial=first, seed=2)
+    direct = nn.simulate(net, sweeps=4, initial=first, seed=2)
+    assert reseeded.seed == 2
+    assert (nn.simulate(net, sweeps=4, initial=reseeded).labels == direct.labels).all()
+    assert nn.simulate(net, sweeps=0, initial=first, history=False).history is None
