@@ -1,6 +1,5 @@
 """Machines by name or from a TOML file."""
 
-import tomllib
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -10,13 +9,13 @@ import numpy as np
 from neuronet import checks
 from neuronet.errors import InputError
 from neuronet.hardware.description import MEASURED
+from neuronet.toml_files import read_toml
 
 _KINDS = {
     "analog": "neuronet.hardware.analog:AnalogMachine",
     "digital": "neuronet.hardware.digital:DigitalMachine",
     "rap": "neuronet.hardware.rap.machine:RingMachine",
 }
-_LARGEST_FILE = 2**26
 
 
 def load_machine(source: str | Path) -> Any:
@@ -26,13 +25,13 @@ def load_machine(source: str | Path) -> Any:
     if not isinstance(source, str | Path) or not Path(source).is_file():
         raise InputError(f"a machine is {', '.join(_KINDS)} or a TOML file, and there is no file '{source}'")
     try:
-        fields = _read(Path(source))
+        fields = read_toml(Path(source))
         kind = resolve_name(_KINDS[checks.choice("kind", fields.pop("kind", None), _KINDS)])
         for key in kind.measurable:
             if isinstance(fields.get(key), str):
                 fields[key] = _read_array(key, Path(source).parent / fields[key])
         return kind(**fields)
-    except (InputError, tomllib.TOMLDecodeError) as error:
+    except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
 
@@ -55,12 +54,3 @@ def _read_array(key: str, path: Path) -> Any:
         return np.lib.format.open_memmap(path, "r")
     except (OSError, ValueError):
         raise InputError(f"{key} must be a number, an array or a .npy file, and {path} is not one") from None
-
-
-def _read(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > _LARGEST_FILE:
-        raise InputError(f"a machine file holds at most {_LARGEST_FILE >> 20} MB")
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError("a machine file must be UTF-8 text") from None

@@ -1,6 +1,5 @@
 """The keys of a study file, and reading one."""
 
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,16 @@ import numpy as np
 from neuronet import checks
 from neuronet.errors import InputError
 from neuronet.studies.scan.plan import MOST_RUNS
+from neuronet.toml_files import read_toml
 
 FORMAT_VERSION = 1
 SECTIONS = ("network", "rule", "timing", "machine", "run", "mlp")
-_LARGEST_FILE = 2**26
 
 
 def read_document(path: Path) -> dict[str, Any]:
-    if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
-        raise InputError(f"there is no such study file of up to {_LARGEST_FILE >> 20} MB")
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"a study must be TOML text: {error}") from None
+    if not path.is_file():
+        raise InputError("there is no such study file")
+    document = read_toml(path)
     if checks.whole("format", document.get("format", 1), 1) > FORMAT_VERSION:
         raise InputError(f"format {document['format']} needs a newer neuronet")
     tables = (*SECTIONS, "grid", "plot")
