@@ -16,6 +16,7 @@ from neuronet.kernels.firing import RANDOM_BITS
 from neuronet.network.ising import Spins
 from neuronet.network.lattice import Lattice
 from neuronet.network.network import Network
+from neuronet.network.weights import Fresh, with_values
 
 
 def _largest(values: Array) -> float:
@@ -120,9 +121,9 @@ class DigitalMachine(Machine):
         if isinstance(network, Lattice):
             beta = float(_rounded(np.array([network.beta]), levels, self.weight_full_scale)[0])
             return Chip(Lattice(biases, beta, network.order, network.periodic), self.timing)
-        couplings = network.couplings.copy()
-        couplings.data = _rounded(couplings.data, levels, self.weight_full_scale)
-        return Chip(network.with_couplings(couplings, biases), self.timing)
+        couplings = network.couplings
+        rounded = with_values(couplings, _rounded(couplings.data, levels, self.weight_full_scale))
+        return Chip(network.with_couplings(Fresh(rounded), biases), self.timing)
 
     def sweep_cycles(self, network: Network) -> tuple[int, dict[str, float]]:
         """The cycles of one sweep, and an average element's share of them by cause."""

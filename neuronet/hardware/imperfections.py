@@ -14,7 +14,7 @@ from neuronet.hardware.machine import Chip, without_offsets
 from neuronet.network.biases import one_hot
 from neuronet.network.ising import Spins
 from neuronet.network.network import Network
-from neuronet.network.weights import Matrix, entry_rows, scaled_rows, with_values
+from neuronet.network.weights import Fresh, Matrix, entry_rows, scaled_rows, with_values
 
 if TYPE_CHECKING:
     from neuronet.hardware.analog import AnalogMachine
@@ -86,10 +86,12 @@ def _timing(machine: "AnalogMachine", draws: _Draws, network: Network) -> Asynch
 def _weight_factors(machine: "AnalogMachine", draws: _Draws, couplings: Matrix) -> Matrix:
     factors = draws.entry_factors("weight_mismatch", couplings)
     if machine.symmetric_mismatch:
-        rows, cols = entry_rows(couplings).astype(np.int64), couplings.indices
-        pairs = np.minimum(rows, cols) * couplings.shape[0] + np.maximum(rows, cols)
-        _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
-        factors = factors[first[pair]]
+        rows, cols = entry_rows(couplings), couplings.indices
+        if (below := rows > cols).any():
+            # Counted from 1, so that 0 is a connection with no way back.
+            numbers = with_values(couplings, np.arange(1, couplings.nnz + 1, dtype=couplings.indptr.dtype))
+            mirrors = numbers[cols[below], rows[below]]
+            factors[below] = np.where(mirrors > 0, factors[mirrors - 1], factors[below])
     return with_values(couplings, factors)
 
 
@@ -130,7 +132,7 @@ def draw_chip(machine: "AnalogMachine", network: Network) -> Chip:
     if gains is None and not draws.is_set("weight_mismatch"):
         return Chip(network.with_biases(biases), timing, None, bias_factors, None, offsets, stuck)
     entries = network.K * int(network.degrees.sum())
-    checks.fits_in_memory(f"a chip with {entries:,} weights of its own", 70 * entries)
+    checks.fits_in_memory(f"a chip with {entries:,} weights of its own", 62 * entries)
     couplings = network.couplings
     values = couplings.data
     if draws.is_set("weight_mismatch"):
@@ -138,5 +140,5 @@ def draw_chip(machine: "AnalogMachine", network: Network) -> Chip:
         values = values * weight_factors.data
     if gains is not None:
         values = scaled_rows(with_values(couplings, values), gains.ravel())
-    held = network.with_couplings(with_values(couplings, values), biases)
+    held = network.with_couplings(Fresh(with_values(couplings, values)), biases)
     return Chip(held, timing, weight_factors, bias_factors, gains, offsets, stuck)

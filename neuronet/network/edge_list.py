@@ -42,7 +42,8 @@ def _numbers(path: Path) -> tuple[Array, Array, Array]:
 
 
 def _are_whole(values: Array, low: int, high: int) -> Array:
-    return (values == np.floor(values)) & (low <= values) & (values <= high)
+    whole: Array = (values == np.floor(values)) & (low <= values) & (values <= high)
+    return whole
 
 
 def _edges(lines: Array, widths: Array, values: Array) -> tuple[Array, Array]:

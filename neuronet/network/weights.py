@@ -13,10 +13,21 @@ Matrix: TypeAlias = Any  # a scipy.sparse.csr_array; scipy is imported on first 
 SMALLEST, LARGEST = 1e-28, 1e30
 
 
+@dataclass(frozen=True)
+class Fresh:
+    """A sorted CSR matrix that no user can change, so that a network need not copy it."""
+
+    matrix: Matrix
+
+
 def square_matrix(name: str, values: Any, size: int | None = None, of: str = "") -> Matrix:
-    """A private, read-only, float64 CSR copy with sorted entries and no stored zeros."""
+    """A private, read-only, float64 CSR matrix with sorted entries and no stored zeros."""
     from scipy import sparse
 
+    copy = True
+    if isinstance(values, Fresh):
+        # Dropping zeros would rewrite indices that another matrix may share.
+        values, copy = values.matrix, not values.matrix.data.all()
     if sparse.issparse(values):
         checks.real_array(name, np.empty(0, values.dtype))
     else:
@@ -26,10 +37,12 @@ def square_matrix(name: str, values: Any, size: int | None = None, of: str = "")
         wanted = "be square" if size is None else f"have shape ({size}, {size}), a row for each {of}"
         raise InputError(f"{name} must {wanted}, not {values.shape}")
     entries = values.nnz if sparse.issparse(values) else np.count_nonzero(values)
-    checks.fits_in_memory(f"{name}, with {entries:,} entries,", 60 * entries + 8 * values.shape[0])
-    matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
+    needed = (60 if copy else 25) * entries + 8 * values.shape[0]
+    checks.fits_in_memory(f"{name}, with {entries:,} entries,", needed)
+    matrix = sparse.csr_array(values, dtype=np.float64, copy=copy)
+    if copy:
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
     if max(matrix.nnz, *matrix.shape) < 2**31:
         matrix.indices, matrix.indptr = (
             part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr)
@@ -111,5 +124,7 @@ def to_integers(matrix: Matrix, columns: int) -> tuple[Matrix, Array]:
 
 def split_neurons(neurons: Array, columns: int) -> tuple[Array, Array]:
     """Their columns and layers, in the kernels' types."""
-    layers = neurons // columns
-    return (neurons - layers * columns).astype(np.uint32), layers.astype(np.uint8)
+    layers = np.floor_divide(neurons, columns, out=np.empty(len(neurons), np.uint8), casting="unsafe")
+    places = np.multiply(layers, columns, dtype=neurons.dtype)
+    np.subtract(neurons, places, out=places)
+    return places.astype(np.int32, copy=False).view(np.uint32), layers

@@ -98,6 +98,23 @@ def test_a_chip_has_its_own_seed_and_the_stated_spreads():
     assert run.energy == net.energy(run.labels)
 
 
+@pytest.mark.parametrize("lowest_diagonal", [-7, -3, 0])
+def test_symmetric_mismatch_shares_a_draw_only_where_there_is_a_way_back(lowest_diagonal):
+    joined = np.tril(np.triu(1 - np.eye(8), lowest_diagonal), 5)
+    net = nn.Network(joined, np.zeros((1, 8)))
+    apart, shared = (
+        nn.AnalogMachine(weight_mismatch=0.1, symmetric_mismatch=switch).chip(net).network.T.toarray()
+        for switch in (False, True)
+    )
+    assert (shared == np.where(np.tril(joined * joined.T), apart.T, apart)).all()
+
+
+def test_weights_that_round_to_zero_leave_the_ideal_network_whole():
+    net = nn.Network.ising(J := [[0, 0.01, 1], [0.01, 0, -1], [1, -1, 0]])
+    assert nn.DigitalMachine(weight_bits=2).chip(net).network.J.nnz == 4
+    assert net.J.toarray().tolist() == J
+
+
 def test_a_measured_array_stands_in_for_a_spread(tmp_path):
     net = lattice((3, 4, 4))
     drawn = nn.AnalogMachine(
