@@ -1,9 +1,9 @@
 """Time and peak memory of every feature, through Python and the command line, at three sizes.
 
-python sims/benchmarks/features.py [WORD ...]
+python sims/benchmarks/features.py [--scales 10,40] [WORD ...]
 
-Words choose the features whose names contain one. Each figure comes from a new process with a warm
-kernel cache. A command's time is the whole command's, and Python's is the call's after a small first call.
+Words choose the features whose names contain one. Each figure is the median of three new processes.
+A command's time is the whole command's, and Python's is the call's after a small first call.
 """
 
 import json
@@ -14,10 +14,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from fractions import Fraction
 from pathlib import Path
 
-# Multiples of the usual job.
-SCALES = (1 / 64, 1, 10)
+# Multiples of the usual job. The first is also the small first call.
+SCALES = (Fraction(1, 64), 1, 10)
+REPEATS = 3
 
 # Python, and the command. `n` and `{n}` are the scale times 640.
 FEATURES = {
@@ -169,25 +171,31 @@ def measure(arguments, folder):
     )
 
 
-def main(words, root):
-    script, folders = str(Path(__file__).resolve()), [(tempfile.mkdtemp(dir=root), scale) for scale in SCALES]
+def cell(runs):
+    seconds, memory = sorted(runs)[len(runs) // 2]
+    return f"{seconds:.2g} s, {memory:.0f} MB"
+
+
+def main(words, scales, root):
+    script = str(Path(__file__).resolve())
+    folders = [(tempfile.mkdtemp(dir=root), float(scale)) for scale in scales]
     for folder, scale in folders:
         measure([script, "--inputs", str(scale)], folder)
-    print("| Feature | Python: 1/64 | usual | 10× | Command: 1/64 | usual | 10× |\n|" + "---|" * 7)
+    sizes = " | ".join(f"{scale}×" for scale in scales)
+    print(f"| Feature | Python: {sizes} | Command: {sizes} |\n|" + "---|" * (1 + 2 * len(scales)))
     for name, (call, command) in FEATURES.items():
         if words and not any(word in name for word in words):
             continue
         cells = []
         for place in folders if call else ():
-            output, _, memory = measure([script, "--call", json.dumps([name, [folders[0], place]])], root)
-            cells.append(f"{float(output):.2g} s, {memory:.0f} MB")
-        cells += [""] * (3 - len(cells))
-        for index, (folder, scale) in enumerate(folders[:1] + folders if command else ()):
-            _, taken, memory = measure(
-                ["-m", "neuronet", *shlex.split(command.format(n=round(640 * scale)))], folder
-            )
-            cells += [f"{taken:.2g} s, {memory:.0f} MB"] * bool(index)
-        print("|", " | ".join([name, *cells, *[""] * (6 - len(cells))]), "|", flush=True)
+            arguments = [script, "--call", json.dumps([name, [folders[0], place]])]
+            runs = [measure(arguments, root) for _ in range(REPEATS)]
+            cells.append(cell([(float(output), memory) for output, _, memory in runs]))
+        cells += [""] * (len(scales) - len(cells))
+        for folder, scale in folders if command else ():
+            arguments = ["-m", "neuronet", *shlex.split(command.format(n=round(640 * scale)))]
+            cells.append(cell([measure(arguments, folder)[1:] for _ in range(REPEATS)]))
+        print("|", " | ".join([name, *cells, *[""] * (2 * len(scales) - len(cells))]), "|", flush=True)
 
 
 if __name__ == "__main__":
@@ -197,5 +205,8 @@ if __name__ == "__main__":
         case ["--call", what]:
             time_call(*json.loads(what))
         case words:
+            scales = SCALES
+            if words[:1] == ["--scales"]:
+                scales, words = [SCALES[0], *map(Fraction, words[1].split(","))], words[2:]
             with tempfile.TemporaryDirectory() as root:
-                main(words, root)
+                main(words, scales, root)
