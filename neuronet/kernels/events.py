@@ -44,12 +44,25 @@ class Delays(NamedTuple):
 
 
 class Ticks(NamedTuple):
-    """Of each sweep's ticks, only those from `first` to before `stop` are run."""
+    """The ticks from `first` to before `stop` are run. Only one sweep of one replica may be split so."""
 
     values: Array
     counts: Array
     first: int
     stop: int
+
+
+class Wires(NamedTuple):
+    """What the columns see, kept from one piece of a split sweep to the next.
+
+    `span` is the part of the log in flight. With a delay a connection, `latest` has each column's last
+    entry in the log, and `earlier` each entry's predecessor.
+    """
+
+    seen: Array
+    latest: Array
+    earlier: Array
+    span: Array
 
 
 @inline
@@ -107,6 +120,13 @@ def _sum_inputs(drive: Array, seen: Array, graph: Fanin, layers: int, column: in
 
 
 @inline
+def _prefetch_labels(own: Array, seen: Array, grid: Grid, column: int) -> None:
+    prefetch(own, column)
+    for row in range(-1, 2):
+        prefetch(seen, column + row * grid.cols)
+
+
+@inline
 def _prefetch_wiring(graph: Fanin, layers: int, soon: int, later: int) -> None:
     prefetch(graph.starts, later * layers)
     prefetch(graph.starts, later * layers + layers)
@@ -117,6 +137,21 @@ def _prefetch_wiring(graph: Fanin, layers: int, soon: int, later: int) -> None:
         prefetch(graph.weights, entry)
         prefetch(graph.columns, entry)
         prefetch(graph.layers, entry)
+
+
+@inline
+def _rewind(wires: Wires, own: Array, log: Array, head: int, tail: int) -> None:
+    """Set the wires to before the changes from `head` to `tail` have arrived."""
+    if len(wires.latest):
+        for column in range(len(own)):
+            wires.latest[column] = -1
+        for index in range(head, tail):
+            wires.earlier[index] = wires.latest[log[index]["column"]]
+            wires.latest[log[index]["column"]] = index
+    elif len(wires.seen):
+        copy_bytes(own, 0, wires.seen, 0, len(own))
+        for index in range(tail - 1, head - 1, -1):
+            wires.seen[log[index]["column"]] = log[index]["old"]
 
 
 @kernel
@@ -131,12 +166,13 @@ def run_ticks(
     keys: Array,
     in_flight: Array,
     log: Array,
+    wires: Wires,
     labels: Array,
     frames: Array,
     tally: Array,
     busy: Array,
-) -> int:
-    """Updates `labels` in place, and returns how much of `log` it filled.
+) -> None:
+    """Updates `labels` in place, and fills `log` up to the end of `wires.span`.
 
     `grid.rows` is 0 for a graph. `in_flight` holds earlier changes of these replicas, by replica and
     then by time; they enter the log too. An empty log records nothing, and needs a delay of 0.
@@ -144,32 +180,22 @@ def run_ticks(
     size, layers = labels.shape[1], firing.layers
     per_connection = len(delays.starts) > 0
     delayed = delays.longest > 0
-    far_flung = len(graph.weights) > 2**17  # too many for the caches
+    many_weights, many_columns = len(graph.weights) > 2**17, size > 2**17  # too many for the caches
     u = np.empty(layers * WIDTH, np.float32)
     drive = np.zeros(NO_LABEL + 1, np.int32)
-    view = np.empty(size if delayed else 0, np.uint8)
-    latest = np.empty(size if per_connection else 0, np.int64)
-    earlier = np.empty(len(log) if per_connection else 0, np.int64)
-    carried = tail = 0
+    latest, earlier, head, tail = wires.latest, wires.earlier, wires.span[0], wires.span[1]
+    carried = first = 0
 
     for lane in range(len(ticks.values)):
         replica = first_replica + lane
         own = labels[replica]
-        seen = view if delayed else own
-        head = first = tail
-        while carried < len(in_flight) and in_flight[carried]["replica"] == replica:
-            log[tail] = in_flight[carried]
-            carried, tail = carried + 1, tail + 1
-        if per_connection:
-            for column in range(size):
-                latest[column] = -1
-            for index in range(head, tail):
-                earlier[index] = latest[log[index]["column"]]
-                latest[log[index]["column"]] = index
-        elif delayed:
-            copy_bytes(own, 0, seen, 0, size)
-            for index in range(tail - 1, head - 1, -1):
-                seen[log[index]["column"]] = log[index]["old"]
+        seen = wires.seen if delayed else own
+        if ticks.first == 0:
+            head = first = tail
+            while carried < len(in_flight) and in_flight[carried]["replica"] == replica:
+                log[tail] = in_flight[carried]
+                carried, tail = carried + 1, tail + 1
+            _rewind(wires, own, log, head, tail)
 
         for sweep in range(len(sweeps.slots)):
             noise = stream(keys[replica], FIRING, sweeps.first + sweep)
@@ -182,7 +208,11 @@ def run_ticks(
                 soon = tick_column(row[np.uint64(min(position + 6, stop - 1))])
                 prefetch(graph.bias, soon * layers)
                 prefetch(graph.bias, soon * layers + layers - 1)
-                if far_flung:
+                if many_columns:
+                    _prefetch_labels(own, seen, grid, soon)
+                    if head + 8 < tail:
+                        prefetch(seen, log[head + 8]["column"])
+                if many_weights:
                     _prefetch_wiring(graph, layers, soon, tick_column(row[min(position + 12, stop - 1)]))
                 if per_connection:
                     for edge in range(delays.starts[column], delays.starts[column + 1]):
@@ -224,4 +254,4 @@ def run_ticks(
             )
             if sweeps.slots[sweep] >= 0:
                 copy_bytes(own, 0, frames[sweeps.slots[sweep], replica], 0, size)
-    return tail
+    wires.span[0], wires.span[1] = head, tail

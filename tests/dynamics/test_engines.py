@@ -103,14 +103,21 @@ def test_a_delay_of_a_whole_period_is_the_synchronous_map():
     assert (analog.labels == digital.labels).all()
 
 
-def test_a_sweep_that_runs_in_pieces_is_the_same(monkeypatch):
-    net, options = (
-        lattice((3, 20, 20)),
-        {"timing": nn.Asynchronous(0.7), "sweeps": 9, "replicas": 2, "seed": 0},
-    )
-    whole = nn.simulate(net, **options)
-    monkeypatch.setattr("neuronet.dynamics.engines.events._TICKS_AT_ONCE", 10)
-    assert_same_run(nn.simulate(net, **options), whole)
+@pytest.mark.parametrize(
+    "timing",
+    [
+        *(TIMINGS[name] for name in ("sequential", "poisson", "delayed", "jittered", "periodic")),
+        nn.Asynchronous(np.random.default_rng(0).uniform(0, 4, (144, 144))),
+    ],
+)
+@pytest.mark.parametrize("net", [lattice((3, 12, 12), 0.125), spin_glass(0, 144, 0.03)], ids=str)
+@pytest.mark.parametrize(("ticks", "replicas"), [(10, None), (10, 3), (400, 3)])
+def test_sweeps_that_run_in_pieces_are_the_same(monkeypatch, timing, net, ticks, replicas):
+    options = {"timing": timing, "sweeps": 12, "replicas": replicas, "seed": 0}
+    whole = nn.simulate(net, record=(together := Tape()), **options)
+    monkeypatch.setattr("neuronet.dynamics.engines.events._TICKS_AT_ONCE", ticks)
+    assert_same_run(nn.simulate(net, record=(apart := Tape()), **options), whole)
+    assert apart.log.tolist() == together.log.tolist() and (apart.labels == together.labels).all()
 
 
 @pytest.mark.parametrize("timing", ["synchronous", "fraction", "chromatic"])

@@ -8,7 +8,7 @@ from neuronet.checks import Array
 from neuronet.dynamics.engines.engine import CHANGES, Engine, Stretch, no_events
 from neuronet.dynamics.ticks import draw_ticks, ticks_per_sweep
 from neuronet.dynamics.timings import Asynchronous
-from neuronet.kernels.events import EVENT, Delays, Fanin, Ticks, run_ticks
+from neuronet.kernels.events import EVENT, Delays, Fanin, Ticks, Wires, run_ticks
 from neuronet.kernels.firing import GIBBS, Sweeps
 from neuronet.kernels.lattice import Grid
 from neuronet.kernels.threads import in_parallel, shares
@@ -59,6 +59,15 @@ class EventEngine(Engine):
             )
         return Delays(timing.longest_delay, np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0))
 
+    def _wires(self, entries: int) -> Wires:
+        columns, per_connection = self.network.columns, len(self._delays.starts) > 0
+        return Wires(
+            np.empty(columns * (self._delays.longest > 0), np.uint8),
+            np.empty(columns * per_connection, np.int64),
+            np.empty(entries * per_connection, np.int64),
+            np.zeros(2, np.int64),
+        )
+
     def advance(self, sweeps: Sweeps, keys: Array, labels: Array, in_flight: Array, events: bool) -> Stretch:
         stretch = Stretch.blank(sweeps, labels)
         graph, delays = self.prepared("fanin", self._fanin), self._delays
@@ -70,22 +79,27 @@ class EventEngine(Engine):
             1, min(_TICKS_AT_ONCE, _OPERATIONS_AT_ONCE * self.network.columns // self.network.operations)
         )
 
-        def run_part(group: slice, start: int, part: Sweeps, log: Array) -> Array:
+        def run_part(group: slice, start: int, part: Sweeps, flying: Array) -> Array:
             ticks, counts = draw_ticks(
                 self.timing, self.network.columns, keys[group], part.first, len(part.slots)
             )
-            # A very long sweep returns to Python on its way, for Ctrl-C.
-            step = max(4 * budget, self.network.columns // 32)
-            for first in range(0, max(1, counts.max()), step):
-                room = len(log) + int(np.clip(counts - first, 0, step).sum()) + 1
-                carried, log = log, np.empty(room * logging, EVENT)
+            log = np.empty((len(flying) + counts.sum() + 1) * logging, EVENT)
+            wires = self._wires(len(log))
+            outputs = (
+                log,
+                wires,
+                stretch.labels,
+                stretch.frames,
+                stretch.tally[start:],
+                stretch.busy[start:],
+            )
+            most = max(1, int(counts.max()))
+            # A very long sweep comes alone, and returns to Python on its way, for Ctrl-C.
+            step = 4 * budget if counts.size == 1 else most
+            for first in range(0, most, step):
                 window = Ticks(ticks, counts, first, first + step)
-                outputs = (stretch.labels, stretch.frames, stretch.tally[start:], stretch.busy[start:])
-                filled = run_ticks(
-                    grid, graph, delays, self.firing, part, window, group.start, keys, carried, log, *outputs
-                )
-                log = log[:filled]
-            return log
+                run_ticks(grid, graph, delays, self.firing, part, window, group.start, keys, flying, *outputs)
+            return log[: wires.span[1]]
 
         def run_group(group: slice) -> tuple[Array, Array]:
             low, high = np.searchsorted(in_flight["replica"], [group.start, group.stop])
