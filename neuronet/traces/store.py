@@ -96,7 +96,10 @@ class Store:
         """Make a dataset that `put` will fill after the first commit."""
         like = _storable(like)
         chunked = {"chunks": chunk_shape(like.shape, like.itemsize), **self._filters} if like.size > 1 else {}
-        self._create(path, like.shape, like.dtype, **chunked)
+        dataset = self._create(path, like.shape, like.dtype, **chunked)
+        if not chunked:
+            # It takes its place now: a live reader cannot open one that lies past the end that it first saw.
+            dataset[...] = np.zeros_like(like)
 
     def put(self, path: str, values: Any) -> None:
         values = _storable(values)

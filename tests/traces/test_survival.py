@@ -68,6 +68,34 @@ def test_a_kill_leaves_a_true_prefix_that_resumes(tmp_path, whole, pause):
     assert_resumes(recovered if pause else path, *whole)
 
 
+def test_a_live_reader_gets_the_result_however_the_file_is_packed(tmp_path):
+    # HDF5 packs small datasets into blocks of 2 kB, and these axes leave every share of one free.
+    sizes = range(8, 520, 16)
+    script = f"""
+import numpy as np, neuronet as nn
+from tests.cases import Tape
+class Pause(Tape):
+    def record(self, batch):
+        super().record(batch)
+        if 1 in batch.time:
+            input("open\\n")
+for size in {sizes}:
+    net, trace = nn.Network.lattice(np.zeros((2, 8, size))), nn.Trace(f"{tmp_path}/{{size}}.h5")
+    print(nn.simulate(net, sweeps=20, record=[trace, Pause()]).energy)
+"""
+    with subprocess.Popen(
+        [sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as writer:
+        for size in sizes:
+            assert writer.stdout.readline() == "open\n"
+            with nn.read_trace(tmp_path / f"{size}.h5") as trace:
+                assert trace.status == "live"
+                print(file=writer.stdin, flush=True)
+                energy = float(writer.stdout.readline())
+                trace.refresh()
+                assert (trace.status, trace.result["energy"]) == ("finished", energy)
+
+
 def test_a_live_trace_can_be_read_but_not_taken(tmp_path, whole):
     with launch(path := tmp_path / "live.h5") as writer:
         wait_for(path)
