@@ -17,7 +17,6 @@ from neuronet.errors import InputError, TraceError
 from neuronet.kernels.events import EVENT
 from neuronet.kernels.frames import list_changes
 from neuronet.traces.selection import choose_neurons, columns_of
-from neuronet.traces.source import open_file
 from neuronet.traces.stored import StoredRun
 
 _EVENT_BLOCK = 2**19
@@ -167,4 +166,4 @@ class TraceReader(StoredRun):
 
 def read_trace(path: str | PathLike[str]) -> TraceReader:
     """Open a trace: a finished one, one that another process is writing, or one whose writer was killed."""
-    return TraceReader(Path(path), open_file(Path(path)))
+    return TraceReader.open(Path(path))

@@ -1,8 +1,10 @@
 """Opens a trace, whether finished, live or killed, and shows only what was committed."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -57,8 +59,11 @@ def _check(path: Path, file: Any) -> None:
             f"{path} has format version {version}, newer than this neuronet's {layout.VERSION}: upgrade it"
         )
     # HDF5 does not test the length of a file that was never closed.
-    if file.swmr_mode and Source(path, file).progress["file_bytes"] > path.stat().st_size + _SLACK_BYTES:
-        raise TraceError(f"{path} is truncated: it is shorter than its writer left it")
+    # The handle gives it, since by now the path may name a job's next stage.
+    if file.swmr_mode:
+        written = Source(path, file).progress["file_bytes"]
+        if written > os.fstat(file.id.get_vfd_handle()).st_size + _SLACK_BYTES:
+            raise TraceError(f"{path} is truncated: it is shorter than its writer left it")
 
 
 class Rows:
@@ -109,10 +114,9 @@ class Source:
         with reading(path):
             self.settings: dict[str, Any] = json.loads(group.attrs["settings"])
             self.seed = int(group.attrs["seed"]) if group.attrs["seed"] else None
-        self.refresh()
+        self._read_progress()
 
-    def refresh(self) -> None:
-        """Catch up with a run that is still writing."""
+    def _read_progress(self) -> None:
         with reading(self.path):
             self.progress = dict(
                 zip(layout.PROGRESS, self.dataset("progress/committed")[:].tolist(), strict=True)
@@ -134,8 +138,9 @@ class Source:
 
     def rows(self, name: str) -> Rows:
         """A dataset of one of the growing groups, such as "states/labels"."""
+        # The copy stays with this file when a reader moves on to a job's next stage.
         with reading(self.path):
-            return Rows(self.path, partial(self.dataset, name), self.progress[name.split("/")[0]])
+            return Rows(self.path, partial(copy(self).dataset, name), self.progress[name.split("/")[0]])
 
     def names(self, group: str) -> list[str]:
         """The datasets that a group has, apart from counted axes."""

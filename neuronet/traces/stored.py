@@ -1,6 +1,7 @@
 """What a trace holds as it stands: the network, the setup, the rows of states and the result."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 from zipfile import BadZipFile
 
@@ -15,7 +16,7 @@ from neuronet.network.arrays import from_arrays
 from neuronet.network.network import Network
 from neuronet.traces import contents, layout
 from neuronet.traces.files import is_live
-from neuronet.traces.source import Rows, Source, reading
+from neuronet.traces.source import Rows, Source, open_file, reading
 
 _BY_COLUMN = ("labels", "counts", "columns")
 
@@ -25,6 +26,33 @@ def _native(stored: Any) -> Any:
 
 
 class StoredRun(Source):
+    # Asked before the file is read, so that a writer that has gone has left nothing unseen.
+    _had_writer = False
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        had_writer = is_live(path)
+        run = cls(path, open_file(path))
+        run._had_writer = had_writer
+        return run
+
+    @property
+    def _awaits_stages(self) -> bool:
+        return self._had_writer and "stage" in self.settings and "stages" not in self
+
+    @property
+    def _has_ended(self) -> bool:
+        return bool(self.progress["result"]) and not self._awaits_stages
+
+    def refresh(self) -> None:
+        """Catch up with a run that is still writing, or with the latest stage of a job."""
+        if self._awaits_stages:
+            # Each stage replaces the file, and with it all that was cached.
+            self.__dict__ = self.open(self.path).__dict__
+            return
+        self._had_writer = self._had_writer and is_live(self.path)
+        self._read_progress()
+
     def close(self) -> None:
         self.group.file.close()
 
@@ -36,9 +64,9 @@ class StoredRun(Source):
 
     @property
     def status(self) -> str:
-        """ "finished", "interrupted", "live", or "unfinished" after a kill or a failure."""
-        if not self.progress["result"]:
-            return "live" if is_live(self.path) else "unfinished"
+        """As of the last refresh: "finished", "interrupted", "live", or "unfinished" if killed or failed."""
+        if not self._has_ended:
+            return "live" if self._had_writer else "unfinished"
         reasons = self.dataset("result/stop_reason")[()] if "result" in self else b""
         return "interrupted" if np.any(reasons == b"interrupted") else "finished"
 
@@ -72,8 +100,8 @@ class StoredRun(Source):
 
     @property
     def result(self) -> dict[str, Any] | None:
-        """The datasets of /result by name, or None if the run never wrote them."""
-        if not self.progress["result"]:
+        """The datasets of /result by name, or None if the run or its job has not written them."""
+        if not self._has_ended:
             return None
         return {name: _native(value) for name, value in self.arrays("result").items()}
 
@@ -91,9 +119,7 @@ class StoredRun(Source):
 
     def summary(self) -> dict[str, Any]:
         """What `neuronet trace info` shows: nothing that grows with the network or the run."""
-        small = [
-            name for name in self.names("result") if self.progress["result"] and not name.endswith(_BY_COLUMN)
-        ]
+        small = [name for name in self.names("result") if self._has_ended and not name.endswith(_BY_COLUMN)]
         summary = {
             "file": str(self.path),
             "status": self.status,

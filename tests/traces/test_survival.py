@@ -92,8 +92,26 @@ for size in {sizes}:
                 assert trace.status == "live"
                 print(file=writer.stdin, flush=True)
                 energy = float(writer.stdout.readline())
+                assert trace.status == "live"
                 trace.refresh()
                 assert (trace.status, trace.result["energy"]) == ("finished", energy)
+
+
+def test_a_live_reader_follows_a_job_through_its_stages(tmp_path):
+    job = nn.Trace(tmp_path / "job.h5")
+    with job.stages():
+        first = nn.simulate(lattice((2, 3, 3)), sweeps=4, record=job)
+        trace = nn.read_trace(job.path)
+        assert (trace.status, trace.result, trace.network.K) == ("live", None, 2)
+        held = trace.labels
+        nn.simulate(lattice((3, 4, 4)), sweeps=5, record=job)
+        trace.refresh()
+        assert (trace.status, trace.network.K) == ("live", 3) and (held[-1] == first.labels).all()
+        last = nn.simulate(lattice((4, 5, 5)), sweeps=6, record=job)
+    with trace:
+        assert trace.status == "live"
+        trace.refresh()
+        assert (trace.status, len(trace.stages), trace.result["energy"]) == ("finished", 3, last.energy)
 
 
 def test_a_live_trace_can_be_read_but_not_taken(tmp_path, whole):
