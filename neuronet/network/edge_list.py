@@ -13,6 +13,9 @@ from neuronet.network.biases import MAX_COLUMNS
 from neuronet.network.weights import Matrix
 
 _SEPARATORS = str.maketrans(dict.fromkeys(",;|\"'", " "))
+# A spreadsheet's #N/A or 50% stands for a number, and begins no comment.
+_COMMENT = re.compile(r"(?:#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)|%(?<!\d%)).*")
+_EMPTY_CELL = re.compile(r"([,;|])(?<=[\d\"].)[ \"]*\1[ \"]*[-+.\d]")
 
 
 def _numbers(path: Path) -> tuple[Array, Array, Array]:
@@ -25,12 +28,17 @@ def _numbers(path: Path) -> tuple[Array, Array, Array]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text, nor a .npz, .h5 or .mtx file") from None
+    bare = _COMMENT.sub("", text)
+    if gap := _EMPTY_CELL.search(bare):
+        number = bare.count("\n", 0, gap.start()) + 1
+        raise InputError(f"line {number} has an empty cell between two numbers")
     lines, widths, values = array("q"), array("q"), array("d")
-    for number, line in enumerate(re.sub("[#%].*", "", text).translate(_SEPARATORS).split("\n"), 1):
+    for number, line in enumerate(bare.translate(_SEPARATORS).split("\n"), 1):
         try:
             row = list(map(float, line.split()))
         except ValueError:
-            if len(lines) < 2:
+            has_edges, starts_like_one = len(lines) > 1, len(lines) and line.split()[0].isdecimal()
+            if not (has_edges or starts_like_one):
                 continue
             written = text.split("\n", number)[number - 1].strip()
             raise InputError(f"line {number} should be two nodes and a weight, not {written!r:.60}") from None
@@ -50,9 +58,10 @@ def _edges(lines: Array, widths: Array, values: Array) -> tuple[Array, Array]:
     """Each line's two ends and its weight, which is 1 if no line gives one."""
     width = 2 if len(lines) and widths[0] == 2 else 3
     if (wrong := (widths != width) | ~np.isfinite(values[widths.cumsum() - 1])).any():
-        raise InputError(
-            f"line {lines[wrong.argmax()]} should be two nodes and a finite weight, with a point for decimals"
-        )
+        line, found = lines[wrong.argmax()], widths[wrong.argmax()]
+        if {width, found} == {2, 3}:
+            raise InputError(f"only one of lines {lines[0]} and {line} has a weight; give all one, or none")
+        raise InputError(f"line {line} should be two nodes and a finite weight, with a point for decimals")
     table = values.reshape(-1, width)
     return table[:, :2], table[:, 2] if width == 3 else np.ones(len(table))
 
