@@ -44,19 +44,20 @@ class Delays(NamedTuple):
 
 
 class Ticks(NamedTuple):
-    """The ticks from `first` to before `stop` are run. Only one sweep of one replica may be split so."""
+    """Each sweep's ticks from `first` to before `stop` are run; if `resumed`, after the last call's."""
 
     values: Array
     counts: Array
     first: int
     stop: int
+    resumed: bool
 
 
 class Wires(NamedTuple):
-    """What the columns see, kept from one piece of a split sweep to the next.
+    """What one replica's columns see, kept from one call to the next.
 
-    `span` is the part of the log in flight. With a delay a connection, `latest` has each column's last
-    entry in the log, and `earlier` each entry's predecessor.
+    `seen` has the labels that have arrived, and `span` the part of the log that may not have. With a delay
+    a connection, `latest` has each column's last entry in the log, and `earlier` each entry's predecessor.
     """
 
     seen: Array
@@ -127,6 +128,22 @@ def _prefetch_labels(own: Array, seen: Array, grid: Grid, column: int) -> None:
 
 
 @inline
+def _prefetch_delays(delays: Delays, wires: Wires, log: Array, row: Array, position: int, last: int) -> None:
+    """Each stage needs what the one before it fetched, so it looks less far ahead."""
+    prefetch(delays.starts, tick_column(row[min(position + 12, last)]))
+    edge = delays.starts[tick_column(row[min(position + 8, last)])]
+    for line in range(0, 16, 8):
+        prefetch(delays.sources, edge + line)
+        prefetch(delays.values, edge + line)
+    column = tick_column(row[min(position + 4, last)])
+    for edge in range(delays.starts[column], delays.starts[column + 1]):
+        prefetch(wires.latest, delays.sources[edge])
+    column = tick_column(row[min(position + 2, last)])
+    for edge in range(delays.starts[column], delays.starts[column + 1]):
+        prefetch(log, wires.latest[delays.sources[edge]])
+
+
+@inline
 def _prefetch_wiring(graph: Fanin, layers: int, soon: int, later: int) -> None:
     prefetch(graph.starts, later * layers)
     prefetch(graph.starts, later * layers + layers)
@@ -180,18 +197,20 @@ def run_ticks(
     size, layers = labels.shape[1], firing.layers
     per_connection = len(delays.starts) > 0
     delayed = delays.longest > 0
-    many_weights, many_columns = len(graph.weights) > 2**17, size > 2**17  # too many for the caches
+    # Too many for the caches.
+    many_weights, many_columns = len(graph.weights) > 2**17, size > 2**17
+    many_delays = per_connection and size > 2**13
     u = np.empty(layers * WIDTH, np.float32)
     drive = np.zeros(NO_LABEL + 1, np.int32)
     latest, earlier, head, tail = wires.latest, wires.earlier, wires.span[0], wires.span[1]
-    carried = first = 0
+    carried = lane_start = 0
 
     for lane in range(len(ticks.values)):
         replica = first_replica + lane
         own = labels[replica]
         seen = wires.seen if delayed else own
-        if ticks.first == 0:
-            head = first = tail
+        if not ticks.resumed:
+            head = lane_start = tail
             while carried < len(in_flight) and in_flight[carried]["replica"] == replica:
                 log[tail] = in_flight[carried]
                 carried, tail = carried + 1, tail + 1
@@ -214,6 +233,8 @@ def run_ticks(
                         prefetch(seen, log[head + 8]["column"])
                 if many_weights:
                     _prefetch_wiring(graph, layers, soon, tick_column(row[min(position + 12, stop - 1)]))
+                if many_delays:
+                    _prefetch_delays(delays, wires, log, row, position, stop - 1)
                 if per_connection:
                     for edge in range(delays.starts[column], delays.starts[column + 1]):
                         source = delays.sources[edge]
@@ -250,7 +271,7 @@ def run_ticks(
             tally[sweep, replica, 0] += max(0, stop - ticks.first)
             tally[sweep, replica, 1] += changes
             busy[sweep, replica] = (
-                tail > first and log[tail - 1]["time"] + delays.longest > sweeps.first + sweep + 1
+                tail > lane_start and log[tail - 1]["time"] + delays.longest > sweeps.first + sweep + 1
             )
             if sweeps.slots[sweep] >= 0:
                 copy_bytes(own, 0, frames[sweeps.slots[sweep], replica], 0, size)

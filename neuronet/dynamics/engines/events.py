@@ -1,6 +1,9 @@
 """Columns that update one at a time: Asynchronous timing, and Sequential timing on a lattice."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +27,34 @@ _OPERATIONS_AT_ONCE = 2**25
 def join(logs: list[Array]) -> Array:
     """numpy copies plain bytes several times faster than records."""
     return np.concatenate([log.view(np.uint8) for log in logs] or [np.empty(0, np.uint8)]).view(EVENT)
+
+
+def _pieces(ticks: Array, counts: Array, size: int) -> Iterator[tuple[int, int, Ticks]]:
+    """Ranges of sweeps and their ticks, about `size` at a time and in order, so that Ctrl-C gets its turn.
+
+    Several replicas run together only when they are small, and are never split.
+    """
+    most, sweeps = max(1, int(counts.max())), counts.shape[1]
+    size = max(1, size) if len(counts) == 1 else most * sweeps
+    together = max(1, size // most)
+    for low in range(0, sweeps, together):
+        high = min(low + together, sweeps)
+        for first in range(0, most, size):
+            yield (
+                low,
+                high,
+                Ticks(ticks[:, low:high], counts[:, low:high], first, first + size, low + first > 0),
+            )
+
+
+def _arriving_after(log: Array, time: int, delay: float) -> Array:
+    def is_late(events: Array) -> Any:
+        return events["time"] + delay > time
+
+    # One replica's changes are in order of time.
+    if len(log) and log[0]["replica"] == log[-1]["replica"]:
+        return log[bisect_left(log, True, key=is_late) :]
+    return log.compress(is_late(log))
 
 
 class EventEngine(Engine):
@@ -78,6 +109,8 @@ class EventEngine(Engine):
         budget = max(
             1, min(_TICKS_AT_ONCE, _OPERATIONS_AT_ONCE * self.network.columns // self.network.operations)
         )
+        # Looking back along every connection makes a tick far slower.
+        at_once = budget // 16 if len(delays.starts) else budget
 
         def run_part(group: slice, start: int, part: Sweeps, flying: Array) -> Array:
             ticks, counts = draw_ticks(
@@ -85,20 +118,10 @@ class EventEngine(Engine):
             )
             log = np.empty((len(flying) + counts.sum() + 1) * logging, EVENT)
             wires = self._wires(len(log))
-            outputs = (
-                log,
-                wires,
-                stretch.labels,
-                stretch.frames,
-                stretch.tally[start:],
-                stretch.busy[start:],
-            )
-            most = max(1, int(counts.max()))
-            # A very long sweep comes alone, and returns to Python on its way, for Ctrl-C.
-            step = 4 * budget if counts.size == 1 else most
-            for first in range(0, most, step):
-                window = Ticks(ticks, counts, first, first + step)
-                run_ticks(grid, graph, delays, self.firing, part, window, group.start, keys, flying, *outputs)
+            for low, high, window in _pieces(ticks, counts, at_once):
+                inputs = (grid, graph, delays, self.firing, part.part(low, high), window, group.start, keys)
+                tally, busy = stretch.tally[start + low :], stretch.busy[start + low :]
+                run_ticks(*inputs, flying, log, wires, stretch.labels, stretch.frames, tally, busy)
             return log[: wires.span[1]]
 
         def run_group(group: slice) -> tuple[Array, Array]:
@@ -109,8 +132,8 @@ class EventEngine(Engine):
                 part = sweeps.part(start, start + count)
                 log = run_part(group, start, part, flying)
                 if events:
-                    found.append(log.compress(log["time"] > part.first))
-                flying = log.compress(log["time"] + delays.longest > part.first + len(part.slots))
+                    found.append(_arriving_after(log, part.first, 0))
+                flying = _arriving_after(log, part.first + len(part.slots), delays.longest)
                 start += count
             return flying, join(found)
 
