@@ -73,7 +73,7 @@ def simulate(
         history = kept_history if history is None else history
         seed = earlier.seed if seed is None else checks.whole("seed", seed)
         is_unchanged = (
-            history is kept_history
+            history == kept_history
             and seed == earlier.seed
             and all(given is None for given in (rule, timing, gain, burn_in, target, record))
         )

@@ -16,7 +16,7 @@ from neuronet.kernels.firing import RANDOM_BITS
 from neuronet.network.ising import Spins
 from neuronet.network.lattice import Lattice
 from neuronet.network.network import Network
-from neuronet.network.weights import Fresh, with_values
+from neuronet.network.weights import Shareable, with_values
 
 
 def _largest(values: Array) -> float:
@@ -123,7 +123,7 @@ class DigitalMachine(Machine):
             return Chip(Lattice(biases, beta, network.order, network.periodic), self.timing)
         couplings = network.couplings
         rounded = with_values(couplings, _rounded(couplings.data, levels, self.weight_full_scale))
-        return Chip(network.with_couplings(Fresh(rounded), biases), self.timing)
+        return Chip(network.with_couplings(Shareable(rounded), biases), self.timing)
 
     def sweep_cycles(self, network: Network) -> tuple[int, dict[str, float]]:
         """The cycles of one sweep, and an average element's share of them by cause."""

@@ -14,7 +14,7 @@ from neuronet.hardware.machine import Chip, without_offsets
 from neuronet.network.biases import one_hot
 from neuronet.network.ising import Spins
 from neuronet.network.network import Network
-from neuronet.network.weights import Fresh, Matrix, entry_rows, scaled_rows, with_values
+from neuronet.network.weights import Matrix, Shareable, entry_rows, scaled_rows, with_values
 
 if TYPE_CHECKING:
     from neuronet.hardware.analog import AnalogMachine
@@ -140,5 +140,5 @@ def draw_chip(machine: "AnalogMachine", network: Network) -> Chip:
         values = values * weight_factors.data
     if gains is not None:
         values = scaled_rows(with_values(couplings, values), gains.ravel())
-    held = network.with_couplings(Fresh(with_values(couplings, values)), biases)
+    held = network.with_couplings(Shareable(with_values(couplings, values)), biases)
     return Chip(held, timing, weight_factors, bias_factors, gains, offsets, stuck)

@@ -84,7 +84,7 @@ class Network:
 
     def with_biases(self, I: Any) -> "Network":
         """The same connections with another I."""
-        return self.with_couplings(weights.Fresh(self.couplings), I)
+        return self.with_couplings(weights.Shareable(self.couplings), I)
 
     def with_couplings(self, couplings: Any, I: Any) -> "Network":
         return Network(couplings, I)

@@ -14,7 +14,7 @@ SMALLEST, LARGEST = 1e-28, 1e30
 
 
 @dataclass(frozen=True)
-class Fresh:
+class Shareable:
     """A sorted CSR matrix that no user can change, so that a network need not copy it."""
 
     matrix: Matrix
@@ -25,7 +25,7 @@ def square_matrix(name: str, values: Any, size: int | None = None, of: str = "")
     from scipy import sparse
 
     copy = True
-    if isinstance(values, Fresh):
+    if isinstance(values, Shareable):
         # Dropping zeros would rewrite indices that another matrix may share.
         values, copy = values.matrix, not values.matrix.data.all()
     if sparse.issparse(values):
@@ -123,7 +123,7 @@ def to_integers(matrix: Matrix, columns: int) -> tuple[Matrix, Array]:
 
 
 def split_neurons(neurons: Array, columns: int) -> tuple[Array, Array]:
-    """Their columns and layers, in the kernels' types."""
+    """Their columns and layers, in the kernels' types and with no temporary array."""
     layers = np.floor_divide(neurons, columns, out=np.empty(len(neurons), np.uint8), casting="unsafe")
     places = np.multiply(layers, columns, dtype=neurons.dtype)
     np.subtract(neurons, places, out=places)

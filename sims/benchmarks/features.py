@@ -10,6 +10,7 @@ import json
 import math
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -172,7 +173,7 @@ def measure(arguments, folder):
 
 
 def cell(runs):
-    seconds, memory = sorted(runs)[len(runs) // 2]
+    seconds, memory = map(statistics.median, zip(*runs, strict=True))
     return f"{seconds:.2g} s, {memory:.0f} MB"
 
 

@@ -47,7 +47,8 @@ class _Arrival(simpy.Event):
     """A timeout that comes before the ticks of the same instant."""
 
     def __init__(self, connection: Connection, output: bool) -> None:
-        # All arrivals share one callback: every object in flight is work for the garbage collector.
+        # Nothing else waits on an arrival, so all share one callback in place of Event's own list:
+        # every object in flight is work for the garbage collector.
         self.env, self.callbacks, self._ok, self._value = connection.env, _ON_ARRIVAL, True, output
         self.connection = connection
         self.env.schedule(self, URGENT, connection.delay)
