@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuronet.checks import Array
-from neuronet.kernels.buffers import line_start
+from neuronet.kernels.buffers import line_start, padded_zeros
 from neuronet.kernels.compiling import inline, kernel
 from neuronet.kernels.firing import Firing, Sweeps, fire, is_enabled, is_noisy, set_potential
 from neuronet.kernels.lanes import (
@@ -42,6 +42,21 @@ class Fanout(NamedTuple):
     resting: Array
     units: Array
     bias: Array
+
+
+class Sums(NamedTuple):
+    """Every neuron's input under some `labels`, by lane. A label of `layers` stands for none."""
+
+    inputs: Array
+    labels: Array
+
+
+def resting_sums(graph: Fanout, layers: int, depth: int) -> Sums:
+    size = len(graph.columns) - WIDTH
+    inputs = padded_zeros(layers * size * depth, np.int32)
+    wired = slice(graph.first_layer * size, layers * size)
+    inputs[:-WIDTH].reshape(-1, depth)[wired] = graph.resting[wired, None]
+    return Sums(inputs, np.full(size * depth + WIDTH, layers, np.uint8))
 
 
 @inline
@@ -96,6 +111,7 @@ def sweep_graph(
     first_replica: int,
     stop_replica: int,
     depth: int,
+    held: Sums,
     keys: Array,
     before: Array,
     after: Array,
@@ -104,9 +120,7 @@ def sweep_graph(
 ) -> None:
     """`depth` replicas, 1 or WIDTH, run side by side. `keys` is padded for a vector load."""
     size, layers = before.shape[1], firing.layers
-    inputs = np.zeros(layers * size * depth + 2 * WIDTH, np.int32)
-    inputs = inputs[line_start(inputs) :]
-    labels = np.empty(size * depth + WIDTH, np.uint8)
+    inputs, labels = held.inputs, held.labels
     fresh = np.zeros(size * depth + WIDTH, np.uint8)
     u = np.empty((layers + 1) * WIDTH, np.float32)
     u = u[line_start(u) :]
@@ -115,15 +129,11 @@ def sweep_graph(
 
     for base in range(first_replica, stop_replica, depth):
         present = min(depth, stop_replica - base)
-        for neuron in range(graph.first_layer * size, layers * size):
-            for lane in range(depth):
-                inputs[neuron * depth + lane] = graph.resting[neuron]
         for place in range(size):
             for lane in range(depth):
-                labels[place * depth + lane] = layers
                 fresh[place * depth + lane] = before[base + min(lane, present - 1), graph.columns[place]]
 
-        # Sweep -1 only commits the start, as a change from no label at all.
+        # Sweep -1 only commits the start, as a change from whatever labels were held.
         for sweep in range(-1, len(sweeps.slots)):
             updates = changes = filled(np.int32(0), lanes)
             noise = _streams(keys, base, depth, FIRING, sweeps.first + sweep)

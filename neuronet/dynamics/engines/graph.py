@@ -9,7 +9,7 @@ from neuronet.kernels.buffers import padded
 from neuronet.kernels.colouring import wavefronts
 from neuronet.kernels.firing import GIBBS, Sweeps
 from neuronet.kernels.lanes import WIDTH
-from neuronet.kernels.sparse import Fanout, sweep_graph
+from neuronet.kernels.sparse import Fanout, Sums, resting_sums, sweep_graph
 from neuronet.kernels.threads import in_parallel, shares, thread_count
 from neuronet.network.biases import narrow
 
@@ -47,19 +47,30 @@ class GraphEngine(Engine):
             padded(bias.ravel()[neurons]),
         )
 
+    def _layout(self) -> tuple[Fanout, dict[tuple[int, int], Sums]]:
+        """Each thread's sums are kept: adding them up anew would outweigh a large graph's short batches."""
+        return self._fanout(), {}
+
     def advance(self, sweeps: Sweeps, keys: Array, labels: Array, in_flight: Array, events: bool) -> Stretch:
         stretch = Stretch.blank(sweeps, labels)
         layout = type(self.timing).__name__ + ("" if self.design is self.network else " as designed")
-        graph, keys = self.prepared(layout, self._fanout), padded(keys)
-        depth = depth_for(len(labels))
+        graph, spare = self.prepared(layout, self._layout)
+        keys, depth = padded(keys), depth_for(len(labels))
         outputs = (stretch.labels, stretch.frames, stretch.tally)
 
-        def run(groups: slice) -> None:
+        def run(job: tuple[int, slice]) -> None:
+            thread, groups = job
             first, stop = groups.start * depth, min(groups.stop * depth, len(labels))
-            sweep_graph(graph, self.fraction, self.firing, sweeps, first, stop, depth, keys, labels, *outputs)
+            # Taken out while in use, since an interrupted batch or another run may still be at work.
+            sums = spare.pop((thread, depth), None) or resting_sums(graph, self.network.K, depth)
+            lanes = (first, stop, depth, sums)
+            sweep_graph(graph, self.fraction, self.firing, sweeps, *lanes, keys, labels, *outputs)
+            spare[thread, depth] = sums
 
         groups = -(-len(labels) // depth)
-        in_parallel(run, shares(groups, groups * len(sweeps.slots) * self.network.operations))
+        in_parallel(
+            run, list(enumerate(shares(groups, groups * len(sweeps.slots) * self.network.operations)))
+        )
         return self.finish_clocked(stretch, sweeps, labels, events)
 
     def preferred(self, gain: float, labels: Array) -> Array:
