@@ -132,7 +132,7 @@ def draw_chip(machine: "AnalogMachine", network: Network) -> Chip:
     if gains is None and not draws.is_set("weight_mismatch"):
         return Chip(network.with_biases(biases), timing, None, bias_factors, None, offsets, stuck)
     entries = network.K * int(network.degrees.sum())
-    checks.fits_in_memory(f"a chip with {entries:,} weights of its own", 62 * entries)
+    checks.fits_in_memory(f"a chip with {entries:,} weights of its own", 70 * entries)
     couplings = network.couplings
     values = couplings.data
     if draws.is_set("weight_mismatch"):

@@ -37,7 +37,7 @@ def square_matrix(name: str, values: Any, size: int | None = None, of: str = "")
         wanted = "be square" if size is None else f"have shape ({size}, {size}), a row for each {of}"
         raise InputError(f"{name} must {wanted}, not {values.shape}")
     entries = values.nnz if sparse.issparse(values) else np.count_nonzero(values)
-    needed = (60 if copy else 25) * entries + 8 * values.shape[0]
+    needed = (60 if copy else 40) * entries + 8 * values.shape[0]
     checks.fits_in_memory(f"{name}, with {entries:,} entries,", needed)
     matrix = sparse.csr_array(values, dtype=np.float64, copy=copy)
     if copy:
