@@ -229,8 +229,6 @@ def run_ticks(
                 prefetch(graph.bias, soon * layers + layers - 1)
                 if many_columns:
                     _prefetch_labels(own, seen, grid, soon)
-                    if head + 8 < tail:
-                        prefetch(seen, log[head + 8]["column"])
                 if many_weights:
                     _prefetch_wiring(graph, layers, soon, tick_column(row[min(position + 12, stop - 1)]))
                 if many_delays:
@@ -243,6 +241,8 @@ def run_ticks(
                             label, index = log[index]["old"], earlier[index]
                         seen[source] = label
                 elif delayed:
+                    if many_columns and head + 8 < tail:
+                        prefetch(seen, log[head + 8]["column"])
                     while head < tail and log[head]["time"] + delays.longest <= time:
                         seen[log[head]["column"]] = log[head]["new"]
                         head += 1
