@@ -44,6 +44,10 @@ FEATURES = {
         lambda nn, n: nn.simulate(nn.load_network("lattice.npz"), timing=nn.Asynchronous(0.5)),
         "run lattice.npz --delay 0.5 --sweeps 100",
     ),
+    "lattice, 10 sweeps with a delay for each connection": (
+        lambda nn, n: nn.load_machine("wires.toml").run(nn.load_network("lattice.npz"), sweeps=10).costs,
+        "run lattice.npz --machine wires.toml --sweeps 10",
+    ),
     "lattice, 20 sweeps on a mismatched analog chip": (
         lambda nn, n: nn.load_machine("analog.toml").run(nn.load_network("lattice.npz"), sweeps=20).costs,
         "run lattice.npz --machine analog.toml --sweeps 20",
@@ -138,6 +142,7 @@ def write_inputs(scale):
         pairs = pairs[pairs[:, 0] < pairs[:, 1]]
         np.savetxt(f"{name}.txt", pairs, "%d", header=f"{size} {len(pairs)}", comments="")
     Path("analog.toml").write_text('kind = "analog"\nweight_mismatch = 0.1\ndelay = 1e-7\n')
+    Path("wires.toml").write_text('kind = "analog"\ndelay = 1e-6\ndelay_spread = 0.5\n')
     Path("digital.toml").write_text('kind = "digital"\nweight_bits = 6\nbias_bits = 6\n')
     Path("study.toml").write_text(
         f"seeds = {count // 2}\n"
